@@ -51,7 +51,7 @@ docs: $(VENV)/.extra-dev $(KATEX) $(QUARTO)
 
 calibrate: $(VENV)/.extra-dev $(VENV)/.extra-bench
 	MARKOV_CPSI_FULL=1 $(ONE_THREAD) $(BIN)/nbdev-test nbs/07_calibration --save --flags peers --cell-timeout 0
-	MARKOV_CPSI_FULL=1 $(ONE_THREAD) $(BIN)/nbdev-test nbs/03_changepoint/08_study.ipynb --save --flags peers --cell-timeout 0
+	MARKOV_CPSI_FULL=1 $(ONE_THREAD) $(BIN)/nbdev-test nbs/03_changepoint/03_scan/04_power_study.ipynb --save --flags peers --cell-timeout 0
 	$(BIN)/nbdev-clean
 
 bench: $(VENV)/.extra-dev $(VENV)/.extra-bench

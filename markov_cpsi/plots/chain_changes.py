@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..core.wording import counted
-from ..markov.counts import count_transitions
+from ..markov.data.counts import count_transitions
 from .series import SeriesPlot, TimeAxis
 from .style import BLUE, GREEN, ORANGE, axes_or_new, plot_text
 from ..regimes.result import ChainChanges

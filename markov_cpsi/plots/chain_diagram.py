@@ -17,7 +17,7 @@ from .chain_matrix import format_probability
 from .style import BLUE, axes_or_new, plot_text
 
 if TYPE_CHECKING:
-    from markov_cpsi.markov.chain import MarkovChain
+    from markov_cpsi.markov.chain.markov_chain import MarkovChain
 
 _MOST_STATES = 30
 _MOST_NUMBERS = 30

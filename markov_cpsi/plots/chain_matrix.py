@@ -16,8 +16,8 @@ from ..core.arguments import Bools, Floats
 from .style import ORANGE, VERMILION, axes_or_new, plot_text
 
 if TYPE_CHECKING:
-    from markov_cpsi.markov.chain import MarkovChain
-    from markov_cpsi.markov.fit_result import ChainFit
+    from markov_cpsi.markov.chain.markov_chain import MarkovChain
+    from markov_cpsi.markov.estimation.fit_result import ChainFit
 
 _MOST_SHOWN = 60
 _WIDE = 0.2

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ..changepoint.diagnostics import ResidualCheck
+from ..changepoint.detect.diagnostics import ResidualCheck
 from .series import plot_series
 from .style import BLUE, GREY, VERMILION, plot_text
 

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from ..changepoint.scan_result import Scan
+from ..changepoint.scan.result import Scan
 from ..core.arguments import Bools, Floats
 from .series import TimeAxis, legend_above, plot_series, series_height
 from .style import BLUE, GREY, VERMILION, axes_or_new

@@ -10,7 +10,7 @@ from textwrap import shorten
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..changepoint.series_changes import SeriesChanges
+from ..changepoint.detect.result import SeriesChanges
 from .series import SeriesPlot, legend_above, plot_series
 from .style import VERMILION, plot_text
 

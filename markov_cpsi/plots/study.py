@@ -9,7 +9,7 @@ from itertools import cycle
 
 from matplotlib.axes import Axes
 
-from ..changepoint.study import RATES, ScanStudy
+from ..changepoint.scan.study import RATES, ScanStudy
 from ..core.arguments import check_choice
 from .style import GREY, PALETTE, axes_or_new
 

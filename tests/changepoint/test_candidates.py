@@ -3,10 +3,15 @@
 import numpy as np
 import pytest
 
-from markov_cpsi.changepoint.aggregation import choose_aggregation
-from markov_cpsi.changepoint.candidates import find_candidates
-from markov_cpsi.changepoint.cusum import centre_cusums, cusum_weights, prefix_sums, window_cusums
-from markov_cpsi.changepoint.window_noise import WindowNoise
+from markov_cpsi.changepoint.mosum.aggregation import choose_aggregation
+from markov_cpsi.changepoint.mosum.candidates import find_candidates
+from markov_cpsi.changepoint.mosum.cusum import (
+    centre_cusums,
+    cusum_weights,
+    prefix_sums,
+    window_cusums,
+)
+from markov_cpsi.changepoint.noise.partial_sums import WindowNoise
 
 OWN_WEIGHTS = [[1.0, 0.5, -0.4], [0.2, 0.9, 0.0]]
 SCORES = [("l2", None), ("max", None), ("sum", None), ("top_k", 2), ("double_cusum", None)]

@@ -5,15 +5,15 @@ import pytest
 from scipy import linalg, signal, stats
 
 import markov_cpsi as mc
-from markov_cpsi.changepoint.autoregression import autocovariances, burg, levinson
-from markov_cpsi.changepoint.estimate import estimate_noise
-from markov_cpsi.changepoint.evidence import log_weighted_chi2_tail
-from markov_cpsi.changepoint.jumps import measure_jumps
-from markov_cpsi.changepoint.location import split_profile
-from markov_cpsi.changepoint.noise import fit_noise
-from markov_cpsi.changepoint.outliers import far_from_median
-from markov_cpsi.changepoint.panel import Panel
-from markov_cpsi.changepoint.window_noise import WindowNoise
+from markov_cpsi.changepoint.data.outliers import far_from_median
+from markov_cpsi.changepoint.data.panel import Panel
+from markov_cpsi.changepoint.detect.estimate import estimate_noise
+from markov_cpsi.changepoint.detect.evidence import log_weighted_chi2_tail
+from markov_cpsi.changepoint.detect.jumps import measure_jumps
+from markov_cpsi.changepoint.detect.location import split_profile
+from markov_cpsi.changepoint.noise.autoregression import autocovariances, burg, levinson
+from markov_cpsi.changepoint.noise.channels import fit_noise
+from markov_cpsi.changepoint.noise.partial_sums import WindowNoise
 
 
 def ar2_panel(seed, shape=(2, 300)):

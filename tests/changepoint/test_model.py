@@ -4,8 +4,8 @@ import pytest
 from scipy.linalg import toeplitz
 
 from markov_cpsi import ar1_autocovariance, simulate_series
-from markov_cpsi.changepoint.covariances import check_sigma, check_xi
-from markov_cpsi.changepoint.model import matrix_normal_noise
+from markov_cpsi.changepoint.data.model import matrix_normal_noise
+from markov_cpsi.changepoint.noise.covariances import check_sigma, check_xi
 
 CHANNELS = pd.Index(["a", "b", "c"])
 SIGMA = np.array([[1, 1.2, 0], [1.2, 4, -1], [0, -1, 9]])

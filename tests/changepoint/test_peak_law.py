@@ -6,14 +6,14 @@ from scipy import stats
 from scipy.integrate import quad
 from scipy.linalg import toeplitz
 
-from markov_cpsi.changepoint.aggregation import choose_aggregation
-from markov_cpsi.changepoint.candidates import find_candidates
-from markov_cpsi.changepoint.cusum import prefix_sums
-from markov_cpsi.changepoint.model import ar1_autocovariance
-from markov_cpsi.changepoint.peak_law import log_peak_tail
-from markov_cpsi.changepoint.peak_table import peak_law
-from markov_cpsi.changepoint.simulator import simulate_series
-from markov_cpsi.changepoint.window_noise import WindowNoise
+from markov_cpsi.changepoint.data.model import ar1_autocovariance
+from markov_cpsi.changepoint.data.simulator import simulate_series
+from markov_cpsi.changepoint.mosum.aggregation import choose_aggregation
+from markov_cpsi.changepoint.mosum.candidates import find_candidates
+from markov_cpsi.changepoint.mosum.cusum import prefix_sums
+from markov_cpsi.changepoint.noise.partial_sums import WindowNoise
+from markov_cpsi.changepoint.scan.peak_law import log_peak_tail
+from markov_cpsi.changepoint.scan.peak_table import peak_law
 
 
 def length_law(h, n_channels, xi=(1.0,)):

@@ -11,7 +11,7 @@ from scipy import stats
 from scipy.linalg import toeplitz
 
 import markov_cpsi as mc
-from markov_cpsi.changepoint import scanner
+from markov_cpsi.changepoint.scan import scanner
 from markov_cpsi.core.replicates import monte_carlo_margin
 
 WHITE = {"sigma": 1, "xi": 1}

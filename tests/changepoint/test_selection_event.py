@@ -7,10 +7,10 @@ from scipy.linalg import toeplitz
 from scipy.stats import kstest
 
 from markov_cpsi import ar1_autocovariance, simulate_series
-from markov_cpsi.changepoint.aggregation import choose_aggregation
-from markov_cpsi.changepoint.candidates import find_candidates
-from markov_cpsi.changepoint.cusum import cusum_weights, prefix_sums
-from markov_cpsi.changepoint.selection_event import selection_event
+from markov_cpsi.changepoint.mosum.aggregation import choose_aggregation
+from markov_cpsi.changepoint.mosum.candidates import find_candidates
+from markov_cpsi.changepoint.mosum.cusum import cusum_weights, prefix_sums
+from markov_cpsi.changepoint.scan.selection_event import selection_event
 
 REFERENCE = json.loads((Path(__file__).parent / "selective_scan.json").read_text())
 WHITE = np.ones(1)

@@ -387,7 +387,7 @@ def test_limits_are_checked_before_the_memory_is_taken(tmp_path):
 
 
 def test_only_cells_that_cost_much_memory_count_towards_the_limit_on_text(monkeypatch):
-    monkeypatch.setattr("markov_cpsi.files.delimited.MOST_TEXT_CELLS", 30_000)
+    monkeypatch.setattr("markov_cpsi.files.parse.delimited.MOST_TEXT_CELLS", 30_000)
     stamps = pd.date_range("2020", periods=40_000, freq="s")
     table = pd.DataFrame({"x": np.random.default_rng(0).normal(size=40_000), "site": "Aswan dam"})
     text = table.to_csv(index=False)

@@ -11,8 +11,8 @@ from scipy import stats
 
 import markov_cpsi as mc
 from markov_cpsi.core.replicates import monte_carlo_margin
-from markov_cpsi.markov import comparison_null
-from markov_cpsi.markov.tables import stack_tables
+from markov_cpsi.markov.resampling import comparison_null
+from markov_cpsi.markov.tables.contingency import stack_tables
 
 DENSE = mc.MarkovChain([[0.5, 0.3, 0.2], [0.2, 0.5, 0.3], [0.3, 0.3, 0.4]], states="abc")
 ROW_B_MOVED = mc.MarkovChain([[0.5, 0.3, 0.2], [0.6, 0.1, 0.3], [0.3, 0.3, 0.4]], states="abc")

@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 import markov_cpsi as mc
-from markov_cpsi.markov import solvers
+from markov_cpsi.markov.chain import solvers
 
 
 def random_chain(seed):

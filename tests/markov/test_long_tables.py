@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import markov_cpsi as mc
-from markov_cpsi.markov.paths import encode_paths
+from markov_cpsi.markov.data.paths import encode_paths
 
 STATES = list("aababbbaabaaabbabaab")
 N = len(STATES)

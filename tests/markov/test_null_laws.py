@@ -9,14 +9,14 @@ from scipy import sparse, stats
 import markov_cpsi as mc
 from markov_cpsi.core.monte_carlo import sequential_pvalue
 from markov_cpsi.core.replicates import monte_carlo_margin
-from markov_cpsi.markov import chain_test
-from markov_cpsi.markov.designs import Design, absorbing_states, path_designs
-from markov_cpsi.markov.given_matrix import _shortcut, compare
-from markov_cpsi.markov.random_tables import pooled_draws, random_statistics
-from markov_cpsi.markov.rows import compare_rows
-from markov_cpsi.markov.simulators import NullPaths
-from markov_cpsi.markov.tables import stack_tables
-from markov_cpsi.markov.words import count_words
+from markov_cpsi.markov.data.words import count_words
+from markov_cpsi.markov.hypotheses import result as chain_test
+from markov_cpsi.markov.hypotheses.given_matrix import _shortcut, compare
+from markov_cpsi.markov.resampling.designs import Design, absorbing_states, path_designs
+from markov_cpsi.markov.resampling.random_tables import pooled_draws, random_statistics
+from markov_cpsi.markov.resampling.simulators import NullPaths
+from markov_cpsi.markov.tables.contingency import stack_tables
+from markov_cpsi.markov.tables.rows import compare_rows
 
 STATISTICS = ("pearson", "likelihood_ratio")
 TESTS = {"transition": mc.transition_test, "auxiliary": mc.auxiliary_test}

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import markov_cpsi as mc
-from markov_cpsi.markov.paths import encode_paths
-from markov_cpsi.markov.words import count_words
+from markov_cpsi.markov.data.paths import encode_paths
+from markov_cpsi.markov.data.words import count_words
 
 
 def transitions(paths, states=None):
