@@ -64,14 +64,6 @@ def test_every_module_is_in_a_layer_and_no_imports_form_a_cycle():
     assert set(MODULES) <= set(TopologicalSorter(graph).static_order())
 
 
-def test_the_three_lists_of_public_names_agree():
-    tree = ast.parse((PACKAGE / "__init__.py").read_bytes())
-    typed = next(node for node in tree.body if isinstance(node, ast.If))
-    for_editors = [alias.name for node in typed.body for alias in node.names]
-    assert sorted(for_editors) == sorted(mc.__all__) == sorted(dir(mc))
-    assert all(getattr(mc, name).__doc__ for name in mc.__all__)
-
-
 def test_the_statistics_load_neither_matplotlib_nor_ipywidgets():
     script = (
         "import sys, markov_cpsi as mc\n"

@@ -84,7 +84,7 @@ class Summary:
         blocks.append(f'<p style="font-size: 90%">{"<br>".join(notes)}</p>')
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
 
-# %% ../../nbs/90_core/03_results.ipynb #17ec2053
+# %% ../../nbs/90_core/03_results.ipynb #2af5f78d
 class Result:
     """Base of all results. Subclasses are `@dataclass(frozen=True, repr=False, eq=False)`."""
 
@@ -93,6 +93,10 @@ class Result:
     def summary(self) -> Summary:
         """Return the finding, the method and what was assumed."""
         raise NotImplementedError
+
+    def finding(self) -> str:
+        """Return what was found, in a sentence or two."""
+        return self.summary().finding
 
     def to_dict(self) -> dict[str, Any]:
         """Return the main attributes by name, as values that strict JSON can hold."""
