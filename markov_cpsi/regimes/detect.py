@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..changepoint.mosum.bandwidths import accept_narrowest
+from ..changepoint.mosum.bandwidths import narrowest_over_threshold
 from ..changepoint.mosum.pruning import weaker_neighbours
 from ..core.arguments import Floats, Ints, Seed, check_level, repeatable_generator
 from ..core.wording import counted
@@ -29,7 +29,9 @@ def accept_windows(ladder: Ladder, alpha: float) -> Ints:
     promising = ladder.peaks & (ladder.rough <= alpha)
     for h in np.unique(ladder.widths[promising]):
         pool = np.append(accepted, np.flatnonzero(promising & (ladder.widths == h)))
-        pool = pool[accept_narrowest(ladder.centres[pool], ladder.widths[pool], ladder.rough[pool])]
+        pool = pool[
+            narrowest_over_threshold(ladder.centres[pool], ladder.widths[pool], ladder.rough[pool])
+        ]
         accepted = pool[np.array([ladder.pvalue(i) <= alpha for i in pool.tolist()])]
     return accepted
 
@@ -132,5 +134,5 @@ def detect_chain_changes(
         confidence_level=confidence_level,
         index=labelled.index,
         path=labelled,
-        half_widths=ladder.half_widths,
+        bandwidth_grid=ladder.bandwidth_grid,
     )

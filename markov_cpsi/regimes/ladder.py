@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from ..changepoint.mosum.bandwidths import half_widths
+from ..changepoint.mosum.bandwidths import bandwidth_grid
 from ..core.arguments import Ints
 from ..core.progress import progress
 from .evidence import shifted_tail, window_pvalue
@@ -30,15 +30,15 @@ class Ladder:
 
     def __init__(self, trail: Trail, rng: np.random.Generator) -> None:
         self.trail, self._rng = trail, rng
-        self.half_widths = half_widths(len(trail), SMALLEST_HALF_WIDTH)
-        rungs = [self._scan(h) for h in progress(self.half_widths, "Scanning")]
+        self.bandwidth_grid = bandwidth_grid(len(trail), SMALLEST_HALF_WIDTH)
+        rungs = [self._scan(h) for h in progress(self.bandwidth_grid, "Scanning")]
         columns = map(np.concatenate, zip(*rungs, strict=True))
         self.centres, self.widths, self.peaks, self.rough, self._prices = columns
         self._pvalues = np.full(len(self.centres), np.nan)
 
     def _scan(self, h: int) -> tuple[np.ndarray, ...]:
         centres, statistics, means, variances = scan_trail(self.trail, h)
-        excess, price = statistics - means, float(len(self.half_widths) * len(centres))
+        excess, price = statistics - means, float(len(self.bandwidth_grid) * len(centres))
         peaks = excess == maximum_filter1d(excess, size=11)
         high, rough = excess > 0, np.ones(len(centres))
         rough[high] = price * shifted_tail(statistics[high], means[high], variances[high])

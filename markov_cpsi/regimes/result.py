@@ -53,12 +53,12 @@ class ChainChanges(Changes):
     segments : DataFrame
         Each segment's positions `start:stop`, its first and last label, and its number of steps.
     states : pandas.Index
-    half_widths : list of int
+    bandwidth_grid : list of int
         The half-widths of the windows that were scanned.
     """
 
     path: LabelledPath
-    half_widths: list[int]
+    bandwidth_grid: list[int]
 
     exported: ClassVar[tuple[str, ...]] = (*Changes.exported, "states", "fits")
 
@@ -142,8 +142,8 @@ class ChainChanges(Changes):
         notes = [
             (
                 "Method",
-                f"G between the halves of windows of half-width {self.half_widths[0]:,} to "
-                f"{self.half_widths[-1]:,}. P-values are approximate: they extend the tail of "
+                f"G between the halves of windows of half-width {self.bandwidth_grid[0]:,} to "
+                f"{self.bandwidth_grid[-1]:,}. P-values are approximate: they extend the tail of "
                 "each window's Euler shuffles, and are adjusted for the whole search.",
             ),
             ("Assumed", "A first-order chain whose matrix is constant between abrupt changes."),

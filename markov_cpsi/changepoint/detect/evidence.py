@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from ..data.panel import Panel
-from ..mosum.bandwidths import half_widths
+from ..mosum.bandwidths import bandwidth_grid
 from ..noise.channels import ChannelNoise
 from ..noise.correlation import cusum_correlation
 from ..scan.peak_law import log_peak_tail
@@ -26,7 +26,7 @@ __all__ = ['log_chances', 'log_peak_chance', 'least_height', 'log_shares', 'log_
 # %% ../../../nbs/03_changepoint/05_detect/01_evidence.ipynb #23e01836
 def log_chances(h: int, n_rows: int) -> float:
     """Return the log of a window's multiplier: the centres at its rung, times the rungs."""
-    return math.log((n_rows - 2 * h + 1) * len(half_widths(n_rows)))
+    return math.log((n_rows - 2 * h + 1) * len(bandwidth_grid(n_rows)))
 
 # %% ../../../nbs/03_changepoint/05_detect/01_evidence.ipynb #a717a910
 @lru_cache(maxsize=1024)

@@ -17,7 +17,7 @@ from .evidence import Evidence, least_height, log_chances, log_shares
 from .jumps import Jumps, measure_jumps
 from .location import location_weights, relocate
 from ..mosum.aggregation import Aggregation, choose_aggregation
-from ..mosum.bandwidths import accept_narrowest, half_widths
+from ..mosum.bandwidths import bandwidth_grid, narrowest_over_threshold
 from ..mosum.candidates import find_candidates
 from ...core.arguments import Floats, Ints
 from ...core.threads import map_on_threads
@@ -67,7 +67,7 @@ def climb(
     p-values; without it every high peak counts.
     """
     centres = widths = np.zeros(0, dtype=np.int64)
-    for h, sd in zip(half_widths(panel.n_rows), np.sqrt(variances.T), strict=True):
+    for h, sd in zip(bandwidth_grid(panel.n_rows), np.sqrt(variances.T), strict=True):
         bounds = panel.bounds(tuple(centres.tolist()))
         roomy = np.flatnonzero(np.diff(bounds) >= 2 * h)
         if len(roomy) == 0:  # Every window from here up holds an accepted change.
@@ -78,7 +78,7 @@ def climb(
         if len(t) > 0:
             log_pvalues = judge(t, np.full(len(t), h)) if judge else log_pvalues
             low = np.flatnonzero(log_pvalues <= math.log(level))
-            t = t[low[accept_narrowest(t[low], np.full(len(low), h), log_pvalues[low])]]
+            t = t[low[narrowest_over_threshold(t[low], np.full(len(low), h), log_pvalues[low])]]
             places = np.searchsorted(centres, t)
             centres, widths = np.insert(centres, places, t), np.insert(widths, places, h)
     return centres, widths
@@ -87,7 +87,7 @@ def climb(
 def best_log_pvalues(evidence: Evidence, positions: Ints) -> Floats:
     """Return each change's smallest log p-value over the ladder, cut off at its neighbours."""
     panel = evidence.panel
-    bounds, ladder = panel.bounds(tuple(positions)), np.array(half_widths(panel.n_rows))
+    bounds, ladder = panel.bounds(tuple(positions)), np.array(bandwidth_grid(panel.n_rows))
     room = np.maximum(np.maximum(positions - bounds[:-2], bounds[2:] - positions), ladder[0])
     change, rung = np.nonzero(ladder <= room[:, None])
     t, h = positions[change], ladder[rung]
@@ -117,7 +117,7 @@ def significant_changes(evidence: Evidence, alpha: float) -> Segmentation:
     def judge(t: Ints, h: Ints) -> Floats:
         return evidence.log_pvalues(jumps_at(t, h).scores, h)
 
-    variances, _ = noise.cusum_variances(half_widths(panel.n_rows))
+    variances, _ = noise.cusum_variances(bandwidth_grid(panel.n_rows))
     positions, widths = climb(panel, variances, alpha, judge)
     weights = location_weights(jumps_at(positions, widths))
     while len(positions):

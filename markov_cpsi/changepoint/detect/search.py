@@ -20,7 +20,7 @@ from markov_cpsi.changepoint.detect.ladder import (
     significant_changes,
 )
 from .location import relocate
-from ..mosum.bandwidths import half_widths
+from ..mosum.bandwidths import bandwidth_grid
 from ..noise.channels import ChannelNoise, better_by_channel, fit_noise
 from ...core.arguments import Floats
 from ...core.progress import progress
@@ -45,7 +45,7 @@ def pilot_variances(panel: Panel, h: int) -> Floats:
 # %% ../../../nbs/03_changepoint/05_detect/04_search.ipynb #4c375eac
 def pilot_breaks(panel: Panel, variances: Floats) -> Breaks:
     """Segment as if the CUSUM had these variances at every rung."""
-    at_every_rung = np.tile(variances[:, None], len(half_widths(panel.n_rows)))
+    at_every_rung = np.tile(variances[:, None], len(bandwidth_grid(panel.n_rows)))
     centres, widths = climb(panel, at_every_rung, _SEARCH_LEVEL)
     weights = np.tile(1 / variances, (len(centres), 1))
     return tuple(relocate(panel.channels, centres, widths, weights).tolist())
