@@ -13,14 +13,20 @@ from typing import TypeVar
 _Item = TypeVar("_Item")
 
 # %% auto #0
-__all__ = ['progress']
+__all__ = ['is_watched', 'progress']
 
-# %% ../../nbs/90_core/05_progress.ipynb #28932c38
+# %% ../../nbs/90_core/05_progress.ipynb #e4598419
+def is_watched() -> bool:
+    """Tell whether standard error goes to a person: a terminal, or Jupyter."""
+    in_jupyter = type(sys.stderr).__module__.startswith("ipykernel")
+    return in_jupyter or (sys.stderr is not None and sys.stderr.isatty())
+
+# %% ../../nbs/90_core/05_progress.ipynb #64d2995d
 def progress(
     items: Iterable[_Item], description: str, total: int | None = None, delay: float = 2.0
 ) -> Iterator[_Item]:
     """Yield `items`, showing a bar if someone is watching and `delay` seconds have passed."""
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    watched = is_watched()
     if total is None and hasattr(items, "__len__"):
         total = items.__len__()
     remaining, start = iter(items), time.monotonic()

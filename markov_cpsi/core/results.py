@@ -84,14 +84,14 @@ class Summary:
         blocks.append(f'<p style="font-size: 90%">{"<br>".join(notes)}</p>')
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
 
-# %% ../../nbs/90_core/03_results.ipynb #2af5f78d
+# %% ../../nbs/90_core/03_results.ipynb #d1527fb3
 class Result:
-    """Base of all results. Subclasses are `@dataclass(frozen=True, repr=False, eq=False)`."""
+    """What every result offers. Printed, or shown in a notebook, it gives its summary."""
 
     exported: ClassVar[tuple[str, ...]] = ()
 
     def summary(self) -> Summary:
-        """Return the finding, the method and what was assumed."""
+        """Return the finding, the method and what was assumed, with `to_text()` and `to_html()`."""
         raise NotImplementedError
 
     def finding(self) -> str:

@@ -1,5 +1,4 @@
 import json
-import sys
 
 import numpy as np
 import pandas as pd
@@ -45,6 +44,5 @@ def test_plain_values_are_strict_json():
 @pytest.mark.parametrize("terminal", [True, False])
 def test_progress_shows_only_in_a_terminal_and_loses_no_item(terminal, monkeypatch, capsys):
     monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
-    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     assert list(progress(range(5), "Counting", delay=0)) == [0, 1, 2, 3, 4]
     assert ("Counting" in capsys.readouterr().err) == terminal
