@@ -32,23 +32,23 @@ if TYPE_CHECKING:
     from markov_cpsi.files.reader import read_data as read_data
     from markov_cpsi.markov.chain.excursions import excursions as excursions
     from markov_cpsi.markov.chain.markov_chain import MarkovChain as MarkovChain
+    from markov_cpsi.markov.comparisons.comparison import HomogeneityTest as HomogeneityTest
+    from markov_cpsi.markov.comparisons.homogeneity import homogeneity_test as homogeneity_test
+    from markov_cpsi.markov.comparisons.stationarity import stationarity_test as stationarity_test
     from markov_cpsi.markov.data.counts import TransitionCounts as TransitionCounts
     from markov_cpsi.markov.data.counts import count_transitions as count_transitions
     from markov_cpsi.markov.data.long_tables import paths_from_table as paths_from_table
     from markov_cpsi.markov.data.paths import Paths as Paths
     from markov_cpsi.markov.estimation.fit_chain import fit_chain as fit_chain
     from markov_cpsi.markov.estimation.fit_result import ChainFit as ChainFit
-    from markov_cpsi.markov.hypotheses.comparison import HomogeneityTest as HomogeneityTest
     from markov_cpsi.markov.hypotheses.given_matrix import (
         simulate_null_statistics as simulate_null_statistics,
     )
     from markov_cpsi.markov.hypotheses.goodness_of_fit import markov_test as markov_test
-    from markov_cpsi.markov.hypotheses.homogeneity import homogeneity_test as homogeneity_test
     from markov_cpsi.markov.hypotheses.order import order_test as order_test
     from markov_cpsi.markov.hypotheses.order import select_order as select_order
     from markov_cpsi.markov.hypotheses.order_result import OrderSelection as OrderSelection
     from markov_cpsi.markov.hypotheses.result import ChainTest as ChainTest
-    from markov_cpsi.markov.hypotheses.stationarity import stationarity_test as stationarity_test
     from markov_cpsi.markov.hypotheses.t_transition_test import transition_test as transition_test
     from markov_cpsi.markov.hypotheses.u_auxiliary_test import auxiliary_test as auxiliary_test
     from markov_cpsi.markov.resampling.euler_trails import shuffle_path as shuffle_path

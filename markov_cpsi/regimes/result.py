@@ -17,11 +17,11 @@ from ..core.arguments import Floats, Ints
 from ..core.changes import Changes
 from ..core.results import Summary, format_label
 from ..core.wording import counted
+from ..markov.comparisons.homogeneity import group_tables
 from ..markov.data.counts import TransitionCounts, count_transitions
 from ..markov.estimation.fit_chain import fit_chain
 from ..markov.estimation.fit_result import ChainFit
 from ..markov.hypotheses.goodness_of_fit import markov_test
-from ..markov.hypotheses.homogeneity import group_tables
 from ..markov.tables.contingency import adjusted_residuals
 from .sequence import LabelledPath
 

@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 import markov_cpsi as mc
+from markov_cpsi.markov.comparisons.groups import rebuild_paths
 from markov_cpsi.markov.data.paths import encode_paths
-from markov_cpsi.markov.hypotheses.groups import rebuild_paths
 from markov_cpsi.markov.resampling.segment_swaps import SegmentSwaps
 from markov_cpsi.markov.resampling.steps import number_steps
 
