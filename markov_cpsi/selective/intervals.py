@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, stdtrit
 
 from ..core.arguments import check_level
-from .shifted_masses import log_shifted_masses
+from .tails import log_shifted_masses
 from .truncated import split_region
 
 # %% auto #0

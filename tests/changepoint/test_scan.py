@@ -13,6 +13,7 @@ from scipy.linalg import toeplitz
 import markov_cpsi as mc
 from markov_cpsi.changepoint.scan import scanner
 from markov_cpsi.core.replicates import monte_carlo_margin
+from markov_cpsi.selective import tails
 
 WHITE = {"sigma": 1, "xi": 1}
 REFERENCE = json.loads((Path(__file__).parent / "selective_scan.json").read_text())
@@ -303,3 +304,22 @@ def test_an_outlier_does_not_flatten_the_plot(n_rows):
     top = mc.selective_scan(y, 20).plot(Figure().subplots(3))[0]
     assert top.get_ylim()[1] < 10 and y[30] == 1000
     assert top.get_legend_handles_labels()[1] == ["outlier"]
+
+
+def test_an_undefined_pvalue_is_an_error_and_not_no_change(monkeypatch):
+    monkeypatch.setattr(tails, "fdtr", lambda n, df, x: np.nan * x)
+    monkeypatch.setattr(tails, "fdtrc", lambda n, df, x: np.nan * x)
+    y = mc.simulate_series(200, [100], jumps=[2, 2], rng=0).y
+    with np.errstate(invalid="ignore"), pytest.raises(FloatingPointError, match="NaN"):
+        mc.selective_scan(y, 20, conditioning="candidate")
+
+
+def test_a_step_is_found_where_the_f_distribution_is_nan_at_infinity(monkeypatch):
+    """As in SciPy 1.15 and 1.16."""
+    monkeypatch.setattr(
+        tails, "fdtr", lambda n, df, x: np.where(np.isinf(x), np.nan, stats.f.cdf(x, n, df))
+    )
+    y = mc.simulate_series(200, [100], jumps=[2, 2], rng=0).y
+    scan = mc.selective_scan(y, 20, conditioning="candidate")
+    assert scan.change_points == [100]
+    assert scan.finding().startswith("1 change") and scan.finding() in repr(scan)

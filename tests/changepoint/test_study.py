@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import markov_cpsi as mc
-from markov_cpsi.changepoint.scan.trial import Setting
+from markov_cpsi.changepoint.scan.study import Setting
 from markov_cpsi.core.arguments import repeatable_generator
 
 SMALL = {"jump": [0, 2], "h": 8, "n_rows": 80, "phi": 0.3, "n_replicates": 12, "rng": 5}

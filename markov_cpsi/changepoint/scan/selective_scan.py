@@ -69,7 +69,7 @@ def selective_log_pvalues(
         adjusted[own] = expected_count_bound(log_pvalues[own], scanner.n_centres * chance)
     return log_pvalues, adjusted
 
-# %% ../../../nbs/03_changepoint/03_scan/03_selective_scan.ipynb #86813a80
+# %% ../../../nbs/03_changepoint/03_scan/03_selective_scan.ipynb #743ccbf9
 def selective_scan(
     y: Any,
     h: int,
@@ -123,4 +123,4 @@ def selective_scan(
     log_pvalues, adjusted = selective_log_pvalues(scanner, centres, scores, conditioning)
     naive = naive_log_pvalues(scanner, centres, scores / spreads)
     positions = scanner.usable.positions(centres)
-    return Scan(positions, scores, log_pvalues, adjusted, naive, conditioning, alpha, scanner)
+    return Scan(positions, scores, log_pvalues, adjusted, naive, alpha, scanner, conditioning)
