@@ -1,6 +1,7 @@
 # Each target sets up what it needs in .venv. Only Python 3.11 or later and make are assumed.
 PYTHON ?= python3
 VENV ?= .venv
+LOWEST := $(VENV)-lowest
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(abspath $(VENV))/bin
 # Notebooks and tests run two at a time, so each keeps to one thread.
@@ -13,12 +14,15 @@ QUARTO := $(TOOLS)/quarto-1.9.38
 WITH_QUARTO := micromamba run -p $(abspath $(QUARTO))
 endif
 
-.PHONY: demo class test lint export test-install test-browser docs calibrate bench
+.PHONY: demo lab class test lint export test-lowest test-install test-browser docs calibrate bench
 
 demo: $(VENV)/.package
 	$(BIN)/markov-cpsi detect example:nile
 	$(BIN)/markov-cpsi scan example:nile --half-width 20
 	$(BIN)/markov-cpsi fit example:alofi_rain
+
+lab: $(VENV)/.extra-lab
+	$(BIN)/jupyter lab nbs
 
 class: $(VENV)/.extra-class
 	$(BIN)/markov-cpsi class
@@ -38,14 +42,21 @@ export: $(VENV)/.extra-dev
 	$(BIN)/nbdev-clean
 	$(BIN)/nbdev-export
 
+# Every `>=` in settings.ini becomes `==`, in an environment of its own.
+test-lowest: $(VENV)/.extra-dev
+	$(BIN)/uv venv -q --clear --python $(BIN)/python $(LOWEST)
+	sed -n 's/\[.*\]//; s/>=/==/p' settings.ini > $(LOWEST)/lowest.txt
+	$(BIN)/uv pip install -q --python $(LOWEST) -c $(LOWEST)/lowest.txt -e ".[dev,class,dask]"
+	$(ONE_THREAD) NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/pytest -q -n 2
+
 test-install: $(VENV)/.extra-dev
 	$(BIN)/pytest -q tests/installed
 
-test-browser: $(VENV)/.extra-dev $(VENV)/.extra-class $(VENV)/.extra-browser
+test-browser: $(VENV)/.extra-dev $(VENV)/.extra-class $(VENV)/.extra-lab $(VENV)/.extra-browser
 	$(BIN)/pytest -q tests/browser
 
-# PAGES="04_mle api/" builds only the pages whose paths hold those words, and checks nothing.
-docs: $(VENV)/.extra-dev $(KATEX) $(QUARTO)
+# PAGES="mle api/" builds only the pages whose paths hold those words, and checks nothing.
+docs: $(VENV)/.extra-dev $(VENV)/.extra-browser $(KATEX) $(QUARTO)
 	$(WITH_QUARTO) $(BIN)/python nbs/_sitegen --katex $(KATEX) $(PAGES)
 	$(if $(PAGES),,$(BIN)/pytest -q tests/site)
 
