@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/99___init__.ipynb #a0941a7e
+# %% ../nbs/99___init__.ipynb #537d9452
 from typing import TYPE_CHECKING
 
 from .core.public_names import lazy_names
@@ -18,8 +18,10 @@ if TYPE_CHECKING:
     from markov_cpsi.changepoint.data.simulator import simulate_series as simulate_series
     from markov_cpsi.changepoint.detect.detect_changes import detect_changes as detect_changes
     from markov_cpsi.changepoint.detect.result import SeriesChanges as SeriesChanges
+    from markov_cpsi.changepoint.scan.detector_result import SelectiveTest as SelectiveTest
     from markov_cpsi.changepoint.scan.result import Scan as Scan
     from markov_cpsi.changepoint.scan.selective_scan import selective_scan as selective_scan
+    from markov_cpsi.changepoint.scan.selective_test import selective_test as selective_test
     from markov_cpsi.changepoint.scan.study import ScanStudy as ScanStudy
     from markov_cpsi.changepoint.scan.study import scan_study as scan_study
     from markov_cpsi.core.changes import Changes as Changes

@@ -119,7 +119,7 @@ def log_masses(low: Floats, high: Floats, law: Law) -> Floats:
         masses[short] = np.logaddexp.reduce(terms) + np.log(half)
     return masses
 
-# %% ../../nbs/02_selective/50_tails.ipynb #6c5ab944
+# %% ../../nbs/02_selective/50_tails.ipynb #6c5e055c
 _FALL = 40.0
 
 
@@ -146,7 +146,7 @@ def _peaks_and_reaches(low: Floats, high: Floats, mean: float, power: int) -> tu
 
 
 def log_shifted_masses(low: Floats, high: Floats, x: float, mean: float, n_dims: int) -> Floats:
-    """Return the log integral of f(y) / f(x) over each interval, where f(y) = yᴺ⁻¹ exp(−(y − mean)² / 2)."""
+    """Return the log of ∫ f(y) / f(x) on each interval, for f(y) = yᴺ⁻¹ exp(−(y − mean)² / 2)."""
     (nodes, log_weights), power = _nodes(), n_dims - 1
     peak, reaches = _peaks_and_reaches(low, high, mean, power)
     excess = (peak - x)[:, None, None] + reaches[..., None] * nodes

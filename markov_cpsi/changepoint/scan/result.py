@@ -32,7 +32,7 @@ _MOST_SHOWN = 20
 def _places(labels: pd.Index) -> str:
     return listing(map(format_label, labels), 10)
 
-# %% ../../../nbs/03_changepoint/03_scan/56_result.ipynb #42458a8f
+# %% ../../../nbs/03_changepoint/03_scan/56_result.ipynb #9f89ed95
 @dataclass(frozen=True, repr=False, eq=False)
 class CandidateTests(Result):
     """Candidate changes in a series, each with a naive, a selective and an adjusted p-value."""
@@ -209,14 +209,14 @@ class CandidateTests(Result):
         return table.set_index("position")
 
     def _crowding(self) -> list[tuple[str, str]]:
-        close = np.diff(self.scanner.usable.rows_at(self.candidates[self.significant])) < self.h
-        if not close.any():
-            return []
-        note = (
-            f"Another change lies less than h rows before {_places(self.labels[1:][close])}. "
-            "Such windows overlap, and may be seeing one change twice, or a trend."
-        )
-        return [("Close together", note)]
+        risk = "Such windows overlap, and may be seeing one change twice, or a trend."
+        return self._close_together(self.candidates[self.significant], "change", risk)
+
+    def _close_together(self, positions: Ints, noun: str, risk: str) -> list[tuple[str, str]]:
+        close = np.diff(self.scanner.usable.rows_at(positions)) < self.h
+        places = _places(self.index[positions[1:][close]])
+        note = f"Another {noun} lies less than h rows before {places}. {risk}"
+        return [("Close together", note)] if close.any() else []
 
     def _method(self) -> list[tuple[str, str]]:
         noise, (tested, proviso) = self.scanner.noise, self._design()
