@@ -15,6 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..core.arguments import check_choice
+from ..core.column_names import suggests
 from .data_file import DataFile
 from .layouts.series import is_identifier, read_series
 from .layouts.symbols import read_symbols
@@ -22,7 +23,6 @@ from .layouts.time_kinds import time_kinds
 from .options import Options, fits_a_table
 from .parse.cells import Table, clean, is_filled, is_missing, is_text
 from .parse.delimited import read_delimited, split_lone_column
-from .parse.names import suggests
 from .parse.numbers import decimal_marks, holds_numbers, without_units
 from .parse.sources import Source, array_table, decode, load, source_name
 from .parse.workbooks import read_workbook

@@ -64,7 +64,7 @@ def test_interleaved_paths_without_times_keep_their_order():
 
 def test_irregular_times_need_their_meaning_stated():
     table = pd.DataFrame({"second": [0, 1, 40, 47, 300], "state": list("ababa")})
-    with pytest.raises(ValueError, match="step='event'"):
+    with pytest.raises(ValueError, match='step="event"'):
         mc.paths_from_table(table, time="second")
     assert mc.fit_chain(mc.paths_from_table(table, time="second", step="event")).n_transitions == 4
     assert mc.fit_chain(mc.paths_from_table(table, time="second", step=1)).n_transitions == 1

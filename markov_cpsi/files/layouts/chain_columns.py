@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import pandas as pd
 
+from ...core.column_names import suggests
 from .time_axis import TimeAxis, time_axes
 from .time_kinds import TimeKind
 from ..options import Options
 from ..parse.cells import Column, Table, is_filled, is_text, quoted
-from ..parse.names import suggests
 from ..parse.numbers import holds_numbers
 
 # %% auto #0

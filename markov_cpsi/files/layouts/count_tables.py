@@ -11,12 +11,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ...core.column_names import CALENDAR, suggests
 from ...core.wording import counted
 from ..data_file import DataFile
 from .spellings import tidy_labels
 from ..options import Options
 from ..parse.cells import Column, Table, first_cell, is_filled, quoted
-from ..parse.names import CALENDAR, suggests
 from ..parse.numbers import column_numbers, holds_numbers, refuse_strays
 from ..parse.trimming import is_summary_label
 from ...markov.data.counts import TransitionCounts
@@ -47,7 +47,7 @@ def _tidy_together(
     labels = tidy_labels(both, options, notes)
     return labels.iloc[: len(first)], labels.iloc[len(first) :]
 
-# %% ../../../nbs/85_files/20_layouts/06_count_tables.ipynb #2a0a46cc
+# %% ../../../nbs/85_files/20_layouts/06_count_tables.ipynb #53107182
 def _named(table: Table, meaning: str) -> str | None:
     return next((name for name in table.names if suggests(name, meaning)), None)
 
@@ -58,7 +58,11 @@ def _pair_columns(table: Table) -> tuple[str, str] | None:
     if source and target:
         return (source, target) if set(table.cells[source]) & set(table.cells[target]) else None
     *ends, count = table.names[-3:]
-    if len(ends) < 2 or not suggests(count, "count") or table.cells.duplicated(ends).any():
+    if (
+        len(ends) < 2
+        or not suggests(count, "count", "count or measure")
+        or table.cells.duplicated(ends).any()
+    ):
         return None
     first, second = (set(table.cells[name]) for name in ends)
     shared = 2 * len(first & second) > len(first | second)
@@ -71,7 +75,7 @@ def _pair_columns(table: Table) -> tuple[str, str] | None:
 def _read_pairs(
     table: Table, source: str, target: str, options: Options, notes: list[str]
 ) -> DataFile:
-    count, cells = _named(table, "count"), table.cells
+    count, cells = _named(table, "count") or _named(table, "count or measure"), table.cells
     numeric = [n for n in table.names if n not in (source, target) and holds_numbers(cells[n])]
     if not count and numeric and not cells.duplicated([source, target]).any():
         count = numeric[-1]  # Each pair comes once, so the rows cannot be the steps themselves.

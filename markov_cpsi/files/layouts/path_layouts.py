@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...core.column_names import CALENDAR, suggests
 from .symbols import are_strings
 from ..parse.cells import Column, Table, is_filled, is_text
-from ..parse.names import CALENDAR, suggests
 from ..parse.separators import ARROWS, find_link
 
 # %% auto #0

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ...core.column_names import suggests
 from ..data_file import ACROSS, DataFile
 from markov_cpsi.files.layouts.chain_columns import (
     choose_state,
@@ -23,7 +24,6 @@ from .time_kinds import TimeKind, time_kinds
 from .wide import period_columns
 from ..options import Options, check_shape
 from ..parse.cells import Column, Table, first_cell, is_filled, quoted
-from ..parse.names import suggests
 from ...markov.data.long_tables import paths_from_table
 from ...markov.data.paths import Paths
 

@@ -10,6 +10,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from ...core.column_names import suggests
 from ...core.progress import progress
 from ...core.results import format_label
 from ...core.wording import counted
@@ -19,7 +20,6 @@ from .time_kinds import TimeKind, time_kinds
 from .wide import period_columns, turn, unfold_years
 from ..options import Options, check_shape
 from ..parse.cells import Column, Table, is_filled, is_missing, is_text, quoted
-from ..parse.names import suggests
 from ..parse.numbers import column_numbers, holds_numbers, refuse_strays
 
 # %% auto #0

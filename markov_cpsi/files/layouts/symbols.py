@@ -10,10 +10,10 @@ import re
 import numpy as np
 import pandas as pd
 
+from ...core.column_names import is_familiar
 from ...core.wording import counted
 from ..options import check_shape
 from ..parse.cells import Table, clean, quoted
-from ..parse.names import is_familiar
 
 # %% auto #0
 __all__ = ['are_strings', 'read_symbols']

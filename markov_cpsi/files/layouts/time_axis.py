@@ -13,6 +13,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from ...core.column_names import suggests
 from .time_kinds import TimeKind
 from ..options import Options
 from markov_cpsi.files.parse.cells import (
@@ -29,7 +30,6 @@ from markov_cpsi.files.parse.dates import (
     holds_days_of_months,
     month_number,
 )
-from ..parse.names import suggests
 from ..parse.numbers import column_numbers, holds_numbers, refuse_strays, to_number
 
 # %% auto #0

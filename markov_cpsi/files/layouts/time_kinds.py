@@ -12,9 +12,9 @@ from enum import Enum
 import numpy as np
 
 from ...core.arguments import Floats
+from ...core.column_names import CALENDAR, suggests
 from ..parse.cells import Column, Table, is_text
 from ..parse.dates import holds_dates, holds_days_of_months, is_clock
-from ..parse.names import CALENDAR, suggests
 from ..parse.numbers import column_numbers, holds_numbers
 
 # %% auto #0

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...core.column_names import suggests
 from ...core.progress import progress
 from .cells import Column, first_cell, is_missing, is_text, map_distinct
-from .names import suggests
 
 # %% auto #0
 __all__ = ['is_date', 'is_clock', 'month_number', 'holds_dates', 'holds_days_of_months', 'column_dates']

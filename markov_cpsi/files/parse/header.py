@@ -10,10 +10,10 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import dropwhile, pairwise
 
+from ...core.column_names import is_familiar, suggests
 from ...core.wording import counted
 from .cells import is_missing, quoted
 from .dates import is_clock, is_date
-from .names import is_familiar, suggests
 from .numbers import decimal_marks
 
 Rows = list[list[str]]

@@ -9,9 +9,9 @@ import re
 from functools import partial
 from itertools import combinations
 
+from ...core.column_names import CALENDAR, suggests
 from .dates import is_date
 from .header import Rows, is_value
-from .names import CALENDAR, suggests
 from .separators import SPACES
 
 _BLOCK = 1_000_000  # Characters. A substitution in a whole long text would hold millions of pieces.
