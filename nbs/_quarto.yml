@@ -2,7 +2,7 @@
 project:
   type: website
   output-dir: _docs
-  resources: [katex/]
+  resources: [katex/, "*.js"]
 
 execute:
   enabled: false
@@ -13,7 +13,9 @@ format:
     toc: true
     toc-depth: 2
     highlight-style: github
-    code-overflow: wrap
+    code-overflow: scroll
+    include-after-body:
+      text: <script src="/search.js"></script><script src="/overflow.js"></script>
     html-math-method: {method: katex, url: /katex/}
     # Results bring their own tables, whose labels must stay text.
     html-table-processing: none
@@ -25,6 +27,7 @@ website:
   search: {location: navbar, type: overlay}
   navbar:
     background: primary
+    pinned: true
     left:
       - {text: Lessons, href: lessons.md}
       - {text: Case studies, href: 06_cases/01_onegin.ipynb}

@@ -9,14 +9,16 @@ from pathlib import Path
 import yaml
 from navigation import listings, sidebar
 from nbdev.quarto_render import render_quarto
-from pages import NBS, read_pages, stage
-from reference import link_names, reference_pages
+from pages import NBS, read_pages
+from reference import reference_pages
+from search import annotate_index
+from staging import stage
 
 STAGING, SITE = NBS.parent / "_proc", NBS.parent / "_docs"
 
 
 def copy_assets(katex: Path) -> None:
-    for name in ("_quarto.yml", "styles.scss"):
+    for name in ("_quarto.yml", "styles.scss", "_sitegen/search.js", "_sitegen/overflow.js"):
         shutil.copy(NBS / name, STAGING)
     shutil.copytree(katex / "dist" / "fonts", STAGING / "katex" / "fonts")
     for name in ("LICENSE", "dist/katex.min.js", "dist/katex.min.css"):
@@ -45,11 +47,15 @@ def main() -> None:
     for name, text in (generated | listings(pages) | reference).items():
         (STAGING / name).write_text(text, encoding="utf-8")
     for page in pages:
-        stage(page, STAGING, link_names)
+        stage(page, STAGING)
     # With several workers Quarto renders file by file, which doubles the cost of each page.
     render_quarto(STAGING, STAGING / SITE.name, n_workers=1)
     shutil.rmtree(SITE, ignore_errors=True)
     shutil.move(STAGING / SITE.name, SITE)
+    annotate_index(SITE / "search.json", every_page)
+    for page in pages:
+        (SITE / NBS.name / page.path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(NBS / page.path, SITE / NBS.name / page.path)
     print(f"Built {SITE.name}/index.html")
 
 

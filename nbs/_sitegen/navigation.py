@@ -1,53 +1,78 @@
-"""The sidebar and the two tables of contents, from the notebooks' numbers and titles."""
+"""The sidebar and the two tables of contents, from the tree of notebooks."""
 
 from __future__ import annotations
 
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
-from pages import Page
+from pages import Page, without_numbers
 
-SECTIONS = {
-    "01_markov": "Markov chains",
-    "02_selective": "Selective inference",
-    "03_changepoint": "The change point scan",
-    "04_detect": "Changes with no tuning",
-    "05_regimes": "Changes in a chain",
-    "06_cases": "Case studies",
-    "07_calibration": "Error rates and power",
-    "08_manual": "Manual",
-    "09_performance": "Speed",
-    "70_widgets": "Widgets",
-    "80_plots": "Plots",
-    "85_files": "Reading and writing files",
-    "86_datasets": "Bundled data",
-    "87_cli": "The command",
-    "90_core": "Core",
+# A folder that is not named here is titled by its own name.
+_TITLES = {
+    "markov": "Markov chains",
+    "markov/chain": "Chains and their laws",
+    "markov/tables": "Tables of counts",
+    "markov/hypotheses": "Hypothesis tests",
+    "markov/resampling": "Simulated null laws",
+    "markov/comparisons": "Groups and periods",
+    "selective": "Selective inference",
+    "changepoint": "Change points in a series",
+    "changepoint/data": "Series and their changes",
+    "changepoint/mosum": "CUSUM and MOSUM",
+    "changepoint/scan": "The selective scan",
+    "changepoint/noise": "Dependent noise",
+    "changepoint/detect": "Detection with no tuning",
+    "regimes": "Change points in a chain",
+    "cases": "Case studies",
+    "calibration": "Error rates and power",
+    "performance": "Speed",
+    "files": "Reading and writing files",
+    "files/parse": "From bytes to a table",
+    "files/layouts": "What a table means",
+    "datasets": "Bundled data",
+    "cli": "The command",
 }
 
+Branch = tuple[str, list["Page | Branch"]]
 
-def _by_folder(pages: list[Page]) -> list[tuple[str, list[Page]]]:
-    groups = groupby([page for page in pages if page.folder], key=lambda page: page.folder)
-    return [(SECTIONS[folder], list(group)) for folder, group in groups]
+
+def _tree(pages: list[Page], depth: int = 0) -> list[Page | Branch]:
+    """Group pages by folder, with each folder's own pages before its sub-folders."""
+    items: list[Page | Branch] = [page for page in pages if len(page.path.parts) == depth + 1]
+    deeper = [page for page in pages if len(page.path.parts) > depth + 1]
+    for parts, group in groupby(deeper, key=lambda page: page.path.parts[: depth + 1]):
+        name = without_numbers(Path(*parts))
+        title = _TITLES.get(name, Path(name).name.replace("_", " ").capitalize())
+        items.append((title, _tree(list(group), depth + 1)))
+    return items
+
+
+def _entry(item: Page | Branch) -> Any:
+    if isinstance(item, Page):
+        return item.path.as_posix()
+    return {"section": item[0], "contents": [_entry(child) for child in item[1]]}
 
 
 def sidebar(pages: list[Page], reference: list[str]) -> dict[str, Any]:
     """Return Quarto's settings for a sidebar that leaves the internal notebooks out."""
-    contents: list[Any] = ["lessons.md"]
-    for section, group in _by_folder([page for page in pages if not page.is_internal]):
-        title = f"{int(group[0].folder[:2])} {section}" if group[0].is_lesson else section
-        contents.append({"section": title, "contents": [page.path.as_posix() for page in group]})
-    contents += [{"section": "API reference", "contents": reference}, "internals.md"]
+    shown = [page for page in pages if not page.is_internal and page.path.parent.name]
+    api = {"section": "API reference", "contents": reference}
+    contents = ["lessons.md", *map(_entry, _tree(shown)), api, "internals.md"]
     return {"website": {"sidebar": {"contents": contents}}}
 
 
+def _outline(items: list[Page | Branch], level: int = 2) -> list[str]:
+    pages = [f"{p.link}\\\n{p.description}" for p in items if isinstance(p, Page)]
+    blocks = ["::: listing-of-pages", *pages, ":::"] if pages else []
+    for title, children in (item for item in items if not isinstance(item, Page)):
+        blocks += [f"{'#' * level} {title}", *_outline(children, level + 1)]
+    return blocks
+
+
 def _listing(title: str, description: str, pages: list[Page]) -> str:
-    lines = [f"---\ntitle: {title}\ndescription: {description}\n---"]
-    for section, group in _by_folder(pages):
-        lines += [f"## {section}", "::: listing-of-pages"]
-        lines += [f"{page.link}\\\n{page.description}".rstrip("\\\n") for page in group]
-        lines.append(":::")
-    return "\n\n".join(lines) + "\n"
+    heading = f"---\ntitle: {title}\ndescription: {description}\ntoc-depth: 3\nsearch: false\n---"
+    return "\n\n".join([heading, *_outline(_tree(pages))]) + "\n"
 
 
 def listings(pages: list[Page]) -> dict[str, str]:
@@ -55,8 +80,9 @@ def listings(pages: list[Page]) -> dict[str, str]:
     return {
         "lessons.md": _listing(
             "All lessons",
-            "Each asks a question, and answers it with a derivation, code and exercises. "
-            "Part 1 and parts 2 to 4 can be read independently. Part 5 uses both.",
+            "Each asks a question, and answers it with a derivation, code and exercises. Start "
+            "with Markov chains or with selective inference. Change points in a series build on "
+            "the second, and change points in a chain on both.",
             [page for page in pages if page.is_lesson],
         ),
         "internals.md": _listing(

@@ -6,8 +6,10 @@ import inspect
 import re
 import textwrap
 from functools import cache, cached_property
+from itertools import takewhile
 from typing import Any
 
+import griffe
 from pages import Page
 
 import markov_cpsi as mc
@@ -20,7 +22,6 @@ _TOPICS = {
     "widgets": ("Widgets", {"widgets"}),
     "core": ("Results and replicates", {"core"}),
 }
-_FIELD_SECTIONS = {"Parameters", "Attributes", "Returns", "Yields", "Raises", "See Also"}
 
 
 @cache
@@ -57,27 +58,29 @@ def link_names(markdown: str) -> str:
     return re.sub(f"{leave_alone}|{code}", replace, markdown, flags=re.MULTILINE)
 
 
-def _fields(text: str) -> str:
-    """Write "name : type" lines, each with its indented description, as a definition list."""
-    items = []
-    for head, body in re.findall(r"^(\S.*)\n?((?:[ ].*\n?)*)", text, re.MULTILINE):
-        name, _, kind = head.partition(" : ")
-        term = f"`{name}` [{kind}]{{.kind}}" if kind else f"`{name}`"
-        items.append(f"{term}\n: {' '.join(body.split()) or '[]{.empty}'}")
-    return "\n\n".join(items)
+def _sections(value: Any) -> list[Any]:
+    return list(griffe.Docstring(inspect.getdoc(value) or "").parse("numpy", warnings=False))
 
 
-def _examples(text: str) -> str:
-    blocks = text.split("\n\n")
-    return "\n\n".join(f"```python\n{b}\n```" if b.startswith(">>>") else b for b in blocks)
+def _field(field: Any) -> str:
+    """Write a parameter, attribute, result or error as an item of a definition list."""
+    name, kind = getattr(field, "name", ""), field.annotation
+    term = f"`{name}` [{kind or ''}]{{.kind}}" if name else f"`{kind}`"
+    return f"{term}\n: {' '.join(field.description.split()) or '[]{.empty}'}"
 
 
 def _docstring(value: Any) -> str:
-    opening, *sections = re.split(r"^(\w[\w ]*)\n-{3,}\n", inspect.getdoc(value) or "", flags=re.M)
-    blocks = [opening]
-    for heading, text in zip(sections[::2], map(str.strip, sections[1::2]), strict=True):
-        blocks.append(f"**{heading}**")
-        blocks.append(_fields(text) if heading in _FIELD_SECTIONS else _examples(text))
+    blocks = []
+    for section in _sections(value):
+        kind, content = section.kind.value, section.value
+        if kind != "text":
+            blocks.append(f"**{section.title or kind.capitalize()}**")
+        if kind == "examples":
+            blocks += [t if k.value == "text" else f"```python\n{t}\n```" for k, t in content]
+        elif isinstance(content, list):
+            blocks += map(_field, content)
+        else:
+            blocks.append(getattr(content, "description", content))
     return link_names("\n\n".join(blocks))
 
 
@@ -91,10 +94,14 @@ def _call(name: str, function: Any) -> str:
 
 def _members(cls: type) -> list[str]:
     """Describe the methods, and the properties that the class's docstring does not list."""
-    listed = re.findall(r"^(\w[\w, ]*?)(?: : .*)?$", inspect.getdoc(cls) or "", re.MULTILINE)
-    described = {name for line in listed for name in line.split(", ")}
+    listed = [field for s in _sections(cls) if s.kind.value == "attributes" for field in s.value]
+    described = {name for field in listed for name in field.name.split(", ")}
     items = []
-    for name, member in vars(cls).items():
+    ours = [base for base in cls.__mro__ if base.__module__.startswith("markov_cpsi.")]
+    # A public base class has an entry of its own.
+    owners = [cls, *takewhile(lambda base: base.__name__ not in public_objects(), ours[1:])]
+    members = {name: member for owner in owners[::-1] for name, member in vars(owner).items()}
+    for name, member in members.items():
         if name.startswith("_") or name in described:
             continue
         if isinstance(member, property | cached_property):
@@ -117,23 +124,27 @@ def _entry(name: str, value: Any, source: Page) -> str:
     blocks.append(_docstring(value))
     if inspect.isclass(value):
         blocks += _members(value)
-        if (base := value.__mro__[1].__name__) in public_objects():
-            blocks.append(f"It also has what {_link(base, base)} has.")
+        if bases := [b.__name__ for b in value.__mro__[1:] if b.__name__ in public_objects()]:
+            blocks.append(f"It also has what {_link(bases[0], bases[0])} has.")
     return "\n\n".join([*blocks, f"Source: {source.link}"])
 
 
 def reference_pages(pages: list[Page]) -> dict[str, str]:
     """Return the Markdown of the index and of each topic, by file name."""
-    sources = {f"markov_cpsi.{page.module}": page for page in pages}
-    index = ["---\ntitle: All public names\n---", "After `import markov_cpsi as mc`:"]
+    sources = {page.module: page for page in pages}
+    index = [
+        "---\ntitle: All public names\nsearch: false\n---",
+        "After `import markov_cpsi as mc`:",
+    ]
     topics = {}
     for topic, (title, _) in _TOPICS.items():
         objects = {name: v for name, v in public_objects().items() if _topic(v) == topic}
         if not objects:
             continue
         rows = [f"| {_link(n, n)} | {v.__doc__.splitlines()[0]} |" for n, v in objects.items()]
-        index += [f"## {title}", "\n".join(["| Name | Purpose |", "|---|-----|", *rows])]
+        contents = "\n".join(["| Name | Purpose |", "|---|-----|", *rows])
+        index += [f"## {title}", contents]
         entries = [_entry(name, v, sources[v.__module__]) for name, v in objects.items()]
         heading = f"---\ntitle: {title}\nbody-classes: reference\n---"
-        topics[f"api/{topic}.md"] = "\n\n".join([heading, *entries])
+        topics[f"api/{topic}.md"] = "\n\n".join([heading, contents, *entries])
     return {"api/index.md": "\n\n".join(index), **topics}

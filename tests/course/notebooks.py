@@ -23,6 +23,11 @@ class Notebook:
         return self.file.relative_to(NBS)
 
     @property
+    def page(self):
+        """Its address within the site."""
+        return self.path.with_name(f"{str(self).rpartition('/')[2]}.html").as_posix()
+
+    @property
     def is_lesson(self):
         return self.path.parts[0] < "06" and all(part < "50" for part in self.path.parts)
 

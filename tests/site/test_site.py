@@ -4,17 +4,14 @@ import json
 import re
 import subprocess
 from html.parser import HTMLParser
-from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
+from course.notebooks import LESSONS, NBS, NOTEBOOKS, assert_none
 
 import markov_cpsi as mc
 
-ROOT = Path(__file__).parents[2]
-SITE = ROOT / "_docs"
-NOTEBOOKS = sorted(ROOT.glob("nbs/[0-9]*/*.ipynb"))
-LESSONS = sorted(ROOT.glob("nbs/0[1-5]_*/[0-4]*.ipynb"))
+SITE = NBS.parent / "_docs"
 KATEX_ERRORS = """
 const katex = require(process.argv[1]), errors = [];
 for (const [page, tex, displayMode] of JSON.parse(require("fs").readFileSync(0, "utf8"))) {
@@ -64,17 +61,11 @@ def pages():
     return {file.relative_to(SITE).as_posix(): Page(file) for file in sorted(files)}
 
 
-def page_name(notebook):
-    return f"{notebook.parent.name}/{notebook.stem[3:]}.html"
-
-
-def assert_none(faults):
-    assert not faults, "\n" + "\n".join(faults)
-
-
-def test_each_notebook_has_a_page_of_its_own(pages):
+def test_each_notebook_has_a_page_that_links_to_it(pages):
     for notebook in NOTEBOOKS:
-        assert notebook.relative_to(ROOT).as_posix() in pages[page_name(notebook)].html
+        path = f"nbs/{notebook.path.as_posix()}"
+        assert any(link.endswith(path) for link in pages[notebook.page].links), notebook
+        assert (SITE / path).read_bytes() == notebook.file.read_bytes()
 
 
 def test_every_internal_link_and_anchor_exists(pages):
@@ -118,19 +109,32 @@ def test_no_markup_is_left_in_the_text(pages):
 def test_the_sidebar_lists_the_lessons_in_order_and_no_internals(pages):
     listed = [link.removeprefix("./") for link in pages["lessons.html"].sidebar]
     in_course = [link for link in listed if re.match(r"0[1-5]_|[7-9]\d_", link)]
-    assert in_course == [page_name(lesson) for lesson in LESSONS]
+    assert in_course == [lesson.page for lesson in LESSONS]
 
 
-@pytest.mark.parametrize("lesson", LESSONS, ids=page_name)
-def test_a_lesson_shows_its_code_and_folds_its_solutions(lesson, pages):
-    html = pages[page_name(lesson)].html
-    cells = ["".join(cell["source"]) for cell in json.loads(lesson.read_bytes())["cells"]]
-    text = re.sub(r"<[^>]*>", "", re.sub(r"<details.*?</details>", "", html, flags=re.DOTALL))
-    for cell in cells:
-        if cell.startswith("#| exports"):
+@pytest.mark.parametrize("lesson", LESSONS, ids=str)
+def test_a_lesson_shows_its_code_and_folds_its_solutions_and_docstrings(lesson, pages):
+    html = pages[lesson.page].html
+    nested = re.compile(r"<details(?:(?!<details).)*?</details>", re.DOTALL)
+    text = re.sub(r"<[^>]*>", "", nested.sub("", nested.sub("", html)))
+    for cell in lesson.sources("code"):
+        if cell.startswith("#| exports") and "#| code-fold" not in cell:
             assert all(name in text for name in re.findall(r"^def \w+", cell, re.MULTILINE))
-    n_exercises = len(re.findall(r"\*\*Exercise \d", "".join(cells)))
-    assert len(re.findall(r'class="[^"]*callout-collapse collapse"', html)) >= n_exercises >= 2
+    assert "----------" not in text and "#| fig-" not in text
+    assert html.count('<details class="answer">') == lesson.prose.count('collapse="true"')
+
+
+def test_every_figure_outside_the_internals_has_its_caption_and_alt_text(pages):
+    for notebook in (notebook for notebook in NOTEBOOKS if not notebook.is_internal):
+        html = pages[notebook.page].html
+        assert html.count("<figcaption") >= notebook.code.count("#| fig-cap:"), notebook
+        assert_none([(notebook, i) for i in re.findall("<img[^>]*>", html) if ' alt="' not in i])
+
+
+def test_the_picture_of_a_widget_says_that_it_is_a_still(pages):
+    lessons = [lesson for lesson in LESSONS if "## Try it" in lesson.prose]
+    assert lessons
+    assert_none([each for each in lessons if "is a still" not in pages[each.page].html])
 
 
 def test_the_reference_has_every_public_name(pages):
@@ -142,3 +146,9 @@ def test_the_reference_has_every_public_name(pages):
         else:
             members = [member for member in value.__all__ if callable(getattr(value, member))]
             assert {f"{name}.{member}" for member in members} <= anchors
+
+
+def test_each_page_of_the_reference_opens_with_its_contents(pages):
+    for name in (name for name in pages if name.startswith("api/") and name != "api/index.html"):
+        opening, *entries = pages[name].html.split("<main")[1].split('<section id="')
+        assert entries and all(f'#{entry.partition(chr(34))[0]}"' in opening for entry in entries)
