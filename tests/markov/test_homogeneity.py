@@ -11,7 +11,7 @@ from scipy import stats
 
 import markov_cpsi as mc
 from markov_cpsi.core.replicates import monte_carlo_margin
-from markov_cpsi.markov.resampling import comparison_null
+from markov_cpsi.markov.resampling import comparison_null, driver
 from markov_cpsi.markov.tables.contingency import stack_tables
 
 DENSE = mc.MarkovChain([[0.5, 0.3, 0.2], [0.2, 0.5, 0.3], [0.3, 0.3, 0.4]], states="abc")
@@ -129,7 +129,7 @@ def test_chi_square_is_used_only_on_large_counts():
 
 
 def test_strong_evidence_is_reported_when_few_shuffles_are_affordable(monkeypatch):
-    monkeypatch.setattr(comparison_null, "affordable_draws", lambda cost: 24)
+    monkeypatch.setattr(driver, "WORK_BUDGET", 1)
     groups = [DENSE.simulate(2000, rng=0), ROW_B_MOVED.simulate(2000, rng=1)]
     result = mc.homogeneity_test(groups, method="monte_carlo")
     assert result.n_draws == 24 and result.asymptotic_pvalue < result.pvalue < 1e-20

@@ -10,11 +10,12 @@ import markov_cpsi as mc
 from markov_cpsi.core.monte_carlo import sequential_pvalue
 from markov_cpsi.core.replicates import monte_carlo_margin
 from markov_cpsi.markov.data.words import count_words
-from markov_cpsi.markov.hypotheses import result as chain_test
-from markov_cpsi.markov.hypotheses.given_matrix import _shortcut, compare
+from markov_cpsi.markov.hypotheses.given_matrix import _shortcut, count_against
+from markov_cpsi.markov.resampling import driver, random_tables
 from markov_cpsi.markov.resampling.designs import Design, absorbing_states, path_designs
 from markov_cpsi.markov.resampling.random_tables import pooled_draws, random_statistics
 from markov_cpsi.markov.resampling.simulators import NullPaths
+from markov_cpsi.markov.tables import discrepancy
 from markov_cpsi.markov.tables.contingency import stack_tables
 from markov_cpsi.markov.tables.rows import compare_rows
 
@@ -28,7 +29,7 @@ def assert_same_law(first, second):
 
 
 def comparison_and_design(paths, chain, length, stopping="auto"):
-    found, rng = compare(paths, chain, None, length), np.random.default_rng(0)
+    found, rng = count_against(paths, chain, None, length), np.random.default_rng(0)
     (design,) = path_designs(found.data, absorbing_states(chain.sparse), stopping, rng)
     return found, design
 
@@ -121,7 +122,7 @@ def test_a_long_path_takes_the_shortcut_and_sees_a_wrong_rare_rate(test):
 
 
 def test_few_draws_still_show_strong_evidence(monkeypatch):
-    monkeypatch.setattr(chain_test, "WORK_BUDGET", 20_000)
+    monkeypatch.setattr(driver, "WORK_BUDGET", 20_000)
     path = mc.MarkovChain([[0.3, 0.7], [0.4, 0.6]]).simulate(200, 0, rng=0)
     found = mc.transition_test(path, LOPSIDED)
     assert found.n_draws < 100 and found.pvalue < 1e-6 and "bound" in found.method_note()
@@ -191,3 +192,36 @@ def test_counting_in_batches_or_step_by_step_gives_the_statistic_of_the_path(len
     simulator.draw("pearson", 1, np.random.default_rng(2))  # Must leave no count behind.
     drawn = simulator.draw("pearson", 1, np.random.default_rng(1))
     assert np.allclose(np.ravel(drawn), [rows.statistic("pearson"), rows.df])
+
+
+def test_dealing_huge_tables_has_the_exact_law(monkeypatch):
+    monkeypatch.setattr(random_tables, "_MOST_FOR_SCIPY", 0)
+    rows, columns = np.array([4, 1, 3]), np.array([2, 5, 1])
+    drawn = random_tables.draw_tables(rows, columns, 20_000, np.random.default_rng(0))
+    tables, counts = np.unique(drawn, axis=0, return_counts=True)
+    chances = stats.random_table.pmf(tables, rows, columns)
+    assert chances.sum() == pytest.approx(1)
+    assert stats.chisquare(counts, 20_000 * chances).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("size", [4 * 10**9, 10**15])
+def test_huge_margins_with_a_rare_state_are_simulated(size):
+    table = mc.TransitionCounts([[size // 2, size // 2, 2], [size // 2, size // 2, 1], [1, 2, 0]])
+    for result in (mc.order_test(table, 0), mc.homogeneity_test([table, table])):
+        assert result.method == "monte_carlo" and result.pvalue > 0.3
+    rows, columns = table.matrix.sum(axis=1), table.matrix.sum(axis=0)
+    drawn = random_tables.draw_tables(rows, columns, 2000, np.random.default_rng(0))
+    assert (drawn.sum(axis=2) == rows).all() and (drawn.sum(axis=1) == columns).all()
+    assert drawn[:, 0, 0].std() == pytest.approx(np.sqrt(size / 8), rel=0.1)
+
+
+@pytest.mark.parametrize(("observed", "drawn"), [(np.nan, 1.0), (1.0, np.nan)])
+def test_a_nan_statistic_is_never_ranked(observed, drawn):
+    with pytest.raises(FloatingPointError, match="NaN"):
+        sequential_pvalue(observed, lambda size: np.full(size, drawn))
+
+
+def test_a_nan_pvalue_never_reads_as_no_evidence(monkeypatch):
+    monkeypatch.setattr(discrepancy, "chdtrc", lambda df, x: np.nan)
+    with pytest.raises(FloatingPointError, match="NaN"):
+        mc.markov_test("aabb" * 10, method="asymptotic")
