@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/99___init__.ipynb #537d9452
+# %% ../nbs/99___init__.ipynb #e836a8cf
 from typing import TYPE_CHECKING
 
 from .core.public_names import lazy_names
@@ -36,6 +36,9 @@ if TYPE_CHECKING:
     from markov_cpsi.markov.chain.markov_chain import MarkovChain as MarkovChain
     from markov_cpsi.markov.comparisons.comparison import HomogeneityTest as HomogeneityTest
     from markov_cpsi.markov.comparisons.homogeneity import homogeneity_test as homogeneity_test
+    from markov_cpsi.markov.comparisons.mixtures import (
+        path_homogeneity_test as path_homogeneity_test,
+    )
     from markov_cpsi.markov.comparisons.stationarity import stationarity_test as stationarity_test
     from markov_cpsi.markov.data.counts import TransitionCounts as TransitionCounts
     from markov_cpsi.markov.data.counts import count_transitions as count_transitions

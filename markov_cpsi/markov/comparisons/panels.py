@@ -106,7 +106,7 @@ def permutation_law(panel: Panel, statistic: str, rng: np.random.Generator) -> N
 
     return _law("permutations of whole paths", panel, statistics(panel.group[None]), draw)
 
-# %% ../../../nbs/01_markov/06_comparisons/02_panels.ipynb #801bb657
+# %% ../../../nbs/01_markov/06_comparisons/02_panels.ipynb #8c34c3fe
 def sign_flip_law(panel: Panel, rng: np.random.Generator) -> NullLaw:
     """Return the law of each row's part of (5) when whole paths' residuals get random signs."""
     pooled, n_paths = panel.pooled, len(panel.group)
@@ -122,7 +122,8 @@ def sign_flip_law(panel: Panel, rng: np.random.Generator) -> NullLaw:
         variances = visits * (1 - shares) - weighted_visits**2 / totals
         # A variance that is zero but for rounding belongs to errors that are zero too.
         variances[variances < 1e-9 * (1 + visits)] = np.inf
-        return np.sum((1 - shares) / variances * panel.by_row(errors**2 / pooled), axis=1).T
+        terms = (1 - shares) / variances * panel.by_row(errors**2 / pooled)
+        return np.asarray(terms.sum(axis=1).T)
 
     def draw(size: int) -> Floats:
         return statistics(rng.choice([-1.0, 1.0], (size, n_paths)))
@@ -166,11 +167,12 @@ def path_laws(members: Sequence[Paths], statistic: str, rng: np.random.Generator
     laws = [permutation_law(units, statistic, rng)]
     return laws if watched_alike(panel) else [*laws, sign_flip_law(units, rng)]
 
-# %% ../../../nbs/01_markov/06_comparisons/02_panels.ipynb #00c50b38
+# %% ../../../nbs/01_markov/06_comparisons/02_panels.ipynb #1b496e44
 FEWEST_PATHS = 6
 
 
 def has_many_paths(members: Sequence[Paths]) -> bool:
     """Say whether the groups hold enough paths that take a step for those to be the units."""
     sizes = [len(np.unique(member.path_ids[member.lengths > 1])) for member in members]
-    return sum(sizes) - max(sizes) >= FEWEST_PATHS and sum(sizes) >= 2 * np.count_nonzero(sizes)
+    n_groups = sum(size > 0 for size in sizes)
+    return sum(sizes) - max(sizes) >= FEWEST_PATHS and sum(sizes) >= 2 * n_groups
