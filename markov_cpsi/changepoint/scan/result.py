@@ -250,7 +250,7 @@ class CandidateTests(Result):
             notes.append(("Channels set aside", f"{listing(reasons)}."))
         return notes
 
-# %% ../../../nbs/03_changepoint/03_scan/56_result.ipynb #fcd36aa5
+# %% ../../../nbs/03_changepoint/03_scan/56_result.ipynb #eb22cb64
 _GIVEN = {
     "peak": "given that the centre is a candidate, and is adjusted by the expected number of "
     "candidates in pure noise",
@@ -310,7 +310,7 @@ class Scan(CandidateTests):
         return pd.Series(self.scanner.split_scores(t), splits, name="score")
 
     def contrasts(self, at: ArrayLike | None = None) -> pd.DataFrame:
-        """Return the weights w for which a score is w · (mean after − mean before).
+        """Return the weights β for which a score is β · (mean after − mean before).
 
         Parameters
         ----------

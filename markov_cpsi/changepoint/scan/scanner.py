@@ -31,7 +31,7 @@ _BLOCKS_AT_ONCE = 128  # Between updates of the progress bar.
 # %% auto #0
 __all__ = ['Scanner', 'prepare_scan']
 
-# %% ../../../nbs/03_changepoint/03_scan/55_scanner.ipynb #0247af3d
+# %% ../../../nbs/03_changepoint/03_scan/55_scanner.ipynb #a53596fc
 class Scanner:
     """A series, a window and an aggregation. Rows and centres count the usable rows only."""
 
@@ -51,7 +51,7 @@ class Scanner:
     @property
     def score_df(self) -> float:
         """The degrees of freedom of the estimated scale of a score."""
-        # A length averages the errors of N variances: df if they err as one, N·df if independently.
+        # A squared norm has N estimated variances: df if they err as one, N·df if independently.
         is_length = self.aggregation.weights is None
         return self.noise.df * (math.sqrt(len(self.correlation)) if is_length else 1.0)
 
@@ -96,7 +96,7 @@ class Scanner:
         return self.aggregation(window_cusums(self.prefix(t - self.h, t + self.h), self.h, self.h))
 
     def contrast(self, t: int) -> Floats:
-        """Return the w, in the data's units, with F(s_h) = w · (mean after t − mean before t)."""
+        """Return the β, in the data's units, with F(s_h) = β · (mean after t − mean before t)."""
         cusum = centre_cusums(self.prefix(t - self.h, t + self.h), self.h)[0]
         weights = -np.sqrt(self.h / 2) * self.aggregation.direction(cusum)
         whitened = self._transform.ndim == 2

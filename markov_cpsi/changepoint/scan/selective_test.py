@@ -88,7 +88,7 @@ def default_bandwidth(n_rows: int) -> int:
     """Return √(2T), but no more than 50 or than half the series."""
     return max(min(round(math.sqrt(2 * n_rows)), 50, n_rows // 2), 1)
 
-# %% ../../../nbs/03_changepoint/03_scan/05_selective_test.ipynb #413c22c5
+# %% ../../../nbs/03_changepoint/03_scan/05_selective_test.ipynb #e02e26a1
 def selective_test(
     y: Any,
     detector: Callable[[Floats], Any],
@@ -135,7 +135,7 @@ def selective_test(
     The noise is assumed Gaussian, with covariance Ξ ⊗ Σ. A small p-value says that the means
     of the h rows before and after differ, which a real change nearby or a trend can cause too.
     Whatever was tuned on these data, such as a penalty, must be tuned inside `detector`. The
-    detector is run at most 200 times for each change, and usually about 130.
+    detector is run at most 200 times for each change, and usually about 120.
 
     References
     ----------
