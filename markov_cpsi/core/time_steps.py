@@ -82,7 +82,7 @@ def _measure(
     jumps = np.where(np.abs(jumps - whole) <= slack, whole, jumps)
     return (ticks - ticks.min()) / length, jumps, words
 
-# %% ../../nbs/90_core/22_time_steps.ipynb #130d2936
+# %% ../../nbs/90_core/22_time_steps.ipynb #0d5cb5f5
 def number_time_steps(times: pd.Index, same_path: Bools, step: Any) -> tuple[Ints, str]:
     """Return the time step of each sorted row, and the length of a step in words."""
     if not same_path.any():
@@ -94,8 +94,8 @@ def number_time_steps(times: pd.Index, same_path: Bools, step: Any) -> tuple[Int
         usual = step is None and np.mean(jumps[same_path] == 1) >= 0.5 and "month" not in words
         period = f'"{words}"' if times.dtype.kind in "mM" else words
         raise ValueError(
-            f"The times are not evenly spaced: a step is {words}, but {format_label(times[row])} "
-            f"is followed by {format_label(times[row + 1])}. Use "
+            f"The times in {times.name!r} are not evenly spaced: a step is {words}, but "
+            f"{format_label(times[row])} is followed by {format_label(times[row + 1])}. Use "
             + f"step={period} to take longer intervals as gaps, or " * bool(usual)
             + 'step="event" to count each row as one step.'
         )

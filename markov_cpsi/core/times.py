@@ -16,16 +16,16 @@ from .column_names import CALENDAR, suggests
 from .results import format_label
 
 _OFFSET = re.compile(r"(?<=:\d\d)(\.\d+)? ?(Z|[+-]\d\d(:?\d\d)?)$")
-_YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
+YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
 
 # %% auto #0
-__all__ = ['read_iso_dates', 'number_periods', 'as_times', 'index_times', 'first_out_of_order', 'ordered_times']
+__all__ = ['YEAR', 'read_iso_dates', 'number_periods', 'as_times', 'index_times', 'first_out_of_order', 'ordered_times']
 
-# %% ../../nbs/90_core/21_times.ipynb #6a3df1d3
-def read_iso_dates(texts: Sequence[str] | pd.Index) -> pd.DatetimeIndex:
+# %% ../../nbs/90_core/21_times.ipynb #5bb5426c
+def read_iso_dates(texts: list[str]) -> pd.DatetimeIndex:
     """Parse year-month-day dates, with NaT for other text. Only times in UTC keep a zone."""
     instants = pd.DatetimeIndex(pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True))
-    instants = instants.where(instants.year > 0)  # Databases write 0000 for "unknown".
+    instants = pd.DatetimeIndex(instants.where(instants.year > 0))  # 0000 stands for "unknown".
     offsets = map(_OFFSET.search, texts[:: 1 + len(texts) // 1000])
     if not any(found and re.search("[1-9]", found[2]) for found in offsets):
         return instants.tz_localize(None)
@@ -40,7 +40,7 @@ def number_periods(labels: Sequence[str]) -> list[int] | None:
         return None
     alike = len({re.sub(r"\d+", "#", label) for label in labels}) == 1
     numbers = [tuple(map(int, re.findall(r"\d{1,18}", label))) for label in labels]
-    years = [int(found[0]) for found in map(_YEAR.search, labels) if found]
+    years = [int(found[0]) for found in map(YEAR.search, labels) if found]
     if len(years) < len(labels) or (alike and len(numbers[0]) == 1):
         return [number for (number,) in numbers] if alike and len(numbers[0]) == 1 else None
     if len(set(years)) == len(years):
@@ -50,7 +50,7 @@ def number_periods(labels: Sequence[str]) -> list[int] | None:
     ranks = {key: rank for rank, key in enumerate(sorted(keys))}
     return [ranks[key] for key in keys]
 
-# %% ../../nbs/90_core/21_times.ipynb #03d2f40c
+# %% ../../nbs/90_core/21_times.ipynb #ecce576f
 def as_times(labels: pd.Index) -> pd.Index | None:
     """Return labels as numbers, dates or durations; None if they have no order in time."""
     if isinstance(labels, pd.CategoricalIndex):
@@ -70,19 +70,19 @@ def as_times(labels: pd.Index) -> pd.Index | None:
     texts = list(map(str, distinct))
     if not texts or not re.search(r"\d", texts[0]):
         return None
-    times = pd.Index(pd.to_numeric(texts, errors="coerce"))
+    times: pd.Index = pd.Index(pd.to_numeric(texts, errors="coerce"))
     if times.hasnans and (times := read_iso_dates(texts)).hasnans:
-        times = pd.Index(number_periods(texts) or [np.nan])
+        times = pd.Index(np.array(number_periods(texts) or [np.nan]))
     return None if times.hasnans else times.take(codes).where(codes >= 0)
 
-# %% ../../nbs/90_core/21_times.ipynb #81b01ad7
+# %% ../../nbs/90_core/21_times.ipynb #878a31fa
 def _level_times(index: pd.Index) -> pd.Index | None:
     name, first = str(index.name), str(index[0])
     named = suggests(name, *CALENDAR, "time or measure", "age")
     if index.dtype.kind in "iuf":
         dated = index.min() >= 1500 and index.max() <= 2100
     else:
-        dated = index.dtype.kind in "mM" or _YEAR.search(first) is not None
+        dated = index.dtype.kind in "mM" or YEAR.search(first) is not None
         dated |= isinstance(index, pd.PeriodIndex)
     return as_times(index) if named or (dated and not suggests(name, "path")) else None
 
@@ -92,9 +92,8 @@ def index_times(index: pd.Index) -> pd.Index | None:
     levels = [index.get_level_values(level) for level in range(index.nlevels) if len(index)]
     times = [(level, time) for level in levels if (time := _level_times(level)) is not None]
     if len(times) > 1:  # Such as year and month, which give an order but no spacing.
-        return pd.Index(
-            pd.MultiIndex.from_arrays([time for _, time in times]).factorize(sort=True)[0]
-        )
+        ranks, _ = pd.MultiIndex.from_arrays([time for _, time in times]).factorize(sort=True)
+        return pd.Index(ranks, dtype=np.int64)
     for level, time in times:
         name = str(level.name)
         cycles = (

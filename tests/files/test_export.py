@@ -1,5 +1,7 @@
 import csv
 import io
+import os
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -42,3 +44,29 @@ def test_a_failure_leaves_every_file_as_it_was(tmp_path):
     with pytest.raises(OSError, match=r"new\.png"):
         write_whole({old: b"new", tmp_path / "absent" / "new.png": b"new"})
     assert list(tmp_path.iterdir()) == [old] and old.read_text() == "old"
+
+
+@pytest.mark.parametrize("locked", ["a.csv", "c.csv"])
+def test_a_file_that_cannot_be_replaced_is_named_and_the_others_are_put_back(
+    tmp_path, monkeypatch, locked
+):
+    def replace(draft, target):
+        if target.name == locked:  # As Windows does for a file that is open in Excel.
+            raise PermissionError(13, "Permission denied")
+        os.replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    for name in "a.csv", "c.csv":
+        (tmp_path / name).write_text("old")
+    with pytest.raises(PermissionError, match=locked):
+        write_whole({tmp_path / name: b"new" for name in ("a.csv", "b.csv", "c.csv")})
+    assert {f.name: f.read_text() for f in tmp_path.iterdir()} == {"a.csv": "old", "c.csv": "old"}
+
+
+def test_a_replaced_file_keeps_its_permissions_and_its_links(tmp_path):
+    private, link = tmp_path / "private.csv", tmp_path / "link.csv"
+    private.touch(0o600)
+    link.symlink_to(private)
+    write_whole({link: b"new"})
+    assert private.stat().st_mode & 0o777 == 0o600 and private.read_text() == "new"
+    assert sorted(tmp_path.iterdir()) == [link, private]

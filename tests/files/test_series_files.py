@@ -383,7 +383,7 @@ def test_limits_are_checked_before_the_memory_is_taken(tmp_path):
     with pytest.raises(ValueError, match="450 MB"):
         read_data(tmp_path / "big.csv")
     with pytest.raises(ValueError, match="past the limit"):
-        read("," * 10_000 + "\n" + "1,2\n" * 10_000)
+        read(("1," * 20_000 + "2\n") * 30)
 
 
 def test_only_cells_that_cost_much_memory_count_towards_the_limit_on_text(monkeypatch):

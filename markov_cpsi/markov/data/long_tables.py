@@ -25,7 +25,7 @@ from .paths import Paths, cut_at_gaps
 # %% auto #0
 __all__ = ['paths_from_table']
 
-# %% ../../../nbs/01_markov/50_data/54_long_tables.ipynb #6f1ba0ba
+# %% ../../../nbs/01_markov/50_data/54_long_tables.ipynb #469250d7
 def _full_column(table: pd.DataFrame, column: Hashable, name: str) -> pd.Series[Any]:
     values = pick_column(table, column, name)
     if values.isna().any():
@@ -46,7 +46,7 @@ def _read_times(column: pd.Series[Any]) -> pd.Index:
             "and not only numbers or year-month-day dates. Convert it with "
             "pandas.to_datetime(column, format=...), or make it an ordered Categorical."
         )
-    return times
+    return times.rename(column.name)
 
 
 def _number_paths(table: pd.DataFrame, path: Hashable | list[Hashable] | None) -> Ints:

@@ -26,10 +26,11 @@ from .labels import as_states, name_labels, object_array
 # %% auto #0
 __all__ = ['Paths', 'cut_at_gaps', 'encode_paths']
 
-# %% ../../../nbs/01_markov/50_data/52_paths.ipynb #12da2dc4
+# %% ../../../nbs/01_markov/50_data/52_paths.ipynb #f1e271fa
 def _ranges(starts: Ints, lengths: Ints) -> Ints:
     """Return the whole numbers from each start, so many of them, end to end."""
-    return np.repeat(starts + lengths - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+    shifts: Ints = np.repeat(starts + lengths - np.cumsum(lengths), lengths)
+    return shifts + np.arange(len(shifts))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
