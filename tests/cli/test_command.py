@@ -201,3 +201,27 @@ def test_class_serves_on_loopback_by_default(run, monkeypatch):
     monkeypatch.setattr(mc.widgets, "serve", lambda **settings: calls.append(settings))
     assert run("class --no-browser").status == 0
     assert calls == [{"host": "127.0.0.1", "port": 8866, "open_browser": False}]
+
+
+def test_fit_compares_groups_and_paths(run):
+    steady, restless = "aaaabbbb" * 2, "ab" * 8
+    rows = [f"north,{' > '.join(steady)}"] * 8 + [f"south,{' > '.join(restless)}"] * 8
+    Path("panel.csv").write_text("\n".join(["region,trip", *rows]))
+    fit = strict_json(run("fit panel.csv --group region --n-draws 199 --json"))
+    groups = {"north": [list(steady)] * 8, "south": [list(restless)] * 8}
+    assert fit["homogeneity_test"] == mc.homogeneity_test(groups, n_draws=199).to_dict()
+    assert fit["homogeneity_test"]["pvalue"] <= 0.01 >= fit["path_homogeneity_test"]["pvalue"]
+    assert fit["input"]["group"] == "region"
+
+
+def test_fit_weighs_paths_and_gives_the_times_to_absorption(run):
+    Path("trips.csv").write_text(
+        "path,count\ncart > cart > buy,30\ncart > buy,10\ncart > quit,20\n"
+    )
+    line = "fit trips.csv --method asymptotic"
+    assert "--absorbing" in run(line).out
+    line += " --absorbing buy --absorbing quit"
+    ends = strict_json(run(f"{line} --json"))["absorption"]
+    assert (ends["states"], ends["mean_steps"]) == (["cart"], [pytest.approx(90 / 60)])
+    assert ends["probabilities"] == [pytest.approx([40 / 60, 20 / 60])]
+    assert ends["low"][0] < 1.5 < ends["high"][0] and "ends in quit" in run(line).out

@@ -99,7 +99,7 @@ def _in_time_order(
 # %% auto #0
 __all__ = ['read_series']
 
-# %% ../../../nbs/85_files/20_layouts/04_series.ipynb #416def60
+# %% ../../../nbs/85_files/20_layouts/04_series.ipynb #16f0039c
 _CODES = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999, 999999)
 
 
@@ -110,7 +110,7 @@ def _without_codes(numbers: Floats, name: str, options: Options) -> Floats:
         others = numbers[np.isfinite(numbers) & (numbers != code)] / code
         if not len(others) or others.max() > 0.5:
             continue
-        if code > 0 and (1 - others.max() < 3 * np.ptp(others) or len(set(others[:1000])) < 10):
+        if code > 0 and (others.max() > 0.25 or len(set(others[:1000])) < 10):
             raise question(
                 f"{code:g} in {name!r} lies far above the other values.",
                 if_it_marks_a_gap=f'missing="{code:g}"',
