@@ -218,5 +218,5 @@ def test_a_large_fit_exports_the_transitions_seen(order):
 def test_32_bit_states_give_the_same_fit(n_states, order):
     path = np.append(np.arange(n_states), np.random.default_rng(0).integers(n_states, size=50_000))
     narrow, wide = (mc.fit_chain(path.astype(kind), order=order) for kind in (np.int32, np.int64))
-    assert np.array_equal(narrow.histories, wide.histories)
+    assert narrow.rows.equals(wide.rows)
     assert (narrow.sparse_counts != wide.sparse_counts).nnz == 0

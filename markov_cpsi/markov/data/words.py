@@ -16,7 +16,7 @@ from .labels import label_index
 from .paths import Paths, encode_paths
 
 # %% auto #0
-__all__ = ['distinct_words', 'find_words', 'label_words', 'word_starts', 'WordCounts', 'count_words']
+__all__ = ['MOST_ORDER', 'distinct_words', 'find_words', 'label_words', 'word_starts', 'WordCounts', 'count_words', 'check_order']
 
 # %% ../../../nbs/01_markov/50_data/55_words.ipynb #86e14dac
 def distinct_words(words: Ints) -> tuple[Ints, Ints]:
@@ -82,7 +82,7 @@ def _count_in_table(paths: Paths, length: int, skip: int) -> WordCounts:
     digits = numbers[:, None] // n_states ** np.arange(length - 1, -1, -1) % n_states
     return WordCounts(digits, table[numbers])
 
-# %% ../../../nbs/01_markov/50_data/55_words.ipynb #f4379daa
+# %% ../../../nbs/01_markov/50_data/55_words.ipynb #5452f848
 def _count_by_sorting(paths: Paths, length: int, skip: int, weights: Ints | None) -> WordCounts:
     n_states = len(paths.states)
     starts, owners = word_starts(paths, length, skip)
@@ -97,7 +97,7 @@ def _count_by_sorting(paths: Paths, length: int, skip: int, weights: Ints | None
     order = np.argsort(numbers)
     numbers = numbers[order]
     firsts = np.flatnonzero(np.append(True, numbers[1:] != numbers[:-1]))
-    words = paths.codes[starts[order[firsts], None] + np.arange(length)]
+    words = paths.codes[starts[order[firsts], None] + np.arange(length)].astype(np.int64)
     if weights is None:
         return WordCounts(words, np.diff(firsts, append=len(numbers)))
     return WordCounts(words, np.add.reduceat(weights[owners[order]], firsts))
@@ -116,3 +116,35 @@ def count_words(paths: Any, length: int, skip: int = 0, weights: Ints | None = N
     if few and weights is None:
         return _count_in_table(encoded, length, skip)
     return _count_by_sorting(encoded, length, skip, weights)
+
+# %% ../../../nbs/01_markov/50_data/55_words.ipynb #4508e47d
+MOST_ORDER = 20
+_MOST_WORD_CELLS = 40_000_000
+
+
+def check_order(paths: Paths, order: int, name: str = "order") -> None:
+    """Refuse an order that is too high for these paths, or for memory."""
+    n_states, longest = len(paths.states), int(paths.lengths.max())
+    advice = "; select_order finds the one that the data support" if name == "order" else ""
+    remedy = f"Use a lower {name}{advice}."
+    if order > MOST_ORDER:
+        raise ValueError(
+            f"{name}={order} is past the limit of {MOST_ORDER}: a chain on {n_states:,} states "
+            f"would have {n_states}^{order} rows to estimate. {remedy}"
+        )
+    if longest <= order:
+        raise ValueError(
+            f"{name}={order} needs {order + 1} observations in a row, but the longest stretch "
+            f"without a gap has {longest}. "
+            + (
+                remedy
+                if order > 1
+                else "A path is a list of states, as in [list('ab'), list('ba')]."
+            )
+        )
+    n_words = min(n_states ** (order + 1), len(paths.codes))
+    if order > 1 and n_words * (order + 1) > _MOST_WORD_CELLS:
+        raise ValueError(
+            f"{name}={order} on {n_states:,} states could need {n_words:,} different words of "
+            f"{order + 1} states, past the limit of {_MOST_WORD_CELLS // (order + 1):,}. {remedy}"
+        )

@@ -14,8 +14,7 @@ import numpy as np
 from ...core.arguments import Ints, Seed, check_choice, check_count
 from ..data.counts import holds_counts
 from ..data.paths import Paths, encode_paths
-from ..data.words import WordCounts, count_words, distinct_words
-from ..estimation.fit_chain import check_order
+from ..data.words import WordCounts, check_order, count_words, distinct_words
 from ..estimation.likelihood import log_likelihood
 from .goodness_of_fit import memory_test
 from .order_result import OrderSelection

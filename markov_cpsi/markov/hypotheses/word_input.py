@@ -17,8 +17,7 @@ from ..data.codes import encode_labels
 from ..data.counts import count_transitions, holds_counts
 from ..data.labels import object_array
 from ..data.paths import encode_paths
-from ..data.words import WordCounts, count_words
-from ..estimation.fit_chain import check_order
+from ..data.words import WordCounts, check_order, count_words
 
 # %% auto #0
 __all__ = ['read_words']
