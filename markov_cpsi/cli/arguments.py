@@ -50,7 +50,7 @@ def _step(text: str) -> str | float:
     except ValueError:
         return text
 
-# %% ../../nbs/87_cli/01_arguments.ipynb #453a3f1c
+# %% ../../nbs/87_cli/01_arguments.ipynb #fd341e0a
 _READING: dict[str, dict[str, Any]] = {
     "time": {
         "metavar": "COLUMN",
@@ -98,7 +98,7 @@ def _add_input_and_output(command: argparse.ArgumentParser, *left_out: str) -> N
     command.add_argument(
         "file",
         metavar="FILE",
-        help="text, xlsx, Parquet, npy, FASTA or FASTQ; - for standard input; example:NAME if bundled",
+        help="text, xlsx, Parquet, npy or FASTA; - for standard input; example:NAME if bundled",
     )
     output = command.add_argument_group("output")
     output.add_argument("--json", action="store_true", help="print JSON instead of the report")

@@ -1,7 +1,8 @@
-"""Nothing that could change the answer is guessed or dropped, and an option is obeyed or refused."""
+"""Nothing that could change the answer is guessed or dropped; an option is obeyed or refused."""
 
 import gzip
 import io
+import traceback
 import tracemalloc
 import zipfile
 from pathlib import Path
@@ -98,6 +99,18 @@ def test_countries_are_channels_and_never_the_time(name):
     assert read(frame.iloc[:, :2].to_csv()).time is None
 
 
+def test_no_step_is_left_out_of_a_sequence():
+    for names in [f"Q{i}" for i in range(1, 7)], [f"M{i:02d}" for i in range(17, 23)]:
+        assert counts(
+            read(pd.DataFrame(STATES, None, names).to_csv(), layout="rows").chain
+        ) == counts(STATES)
+    names = ["baseline", *(f"wave{i}" for i in range(1, 6))]
+    text = pd.DataFrame(STATES, None, names).to_csv(index_label="id")
+    with pytest.raises(ValueError, match="'baseline' holds the states too"):
+        read(text)
+    assert counts(read(text, columns=names, layout="rows").chain) == counts(STATES)
+
+
 def test_the_world_banks_layout():
     data = mc.read_data(CASES / "years_across.csv")
     assert len(data.channels) == 12
@@ -141,7 +154,7 @@ def test_vast_frequencies_take_no_memory():
     assert (
         mc.fit_chain(data.content, weights=data.frequencies).transition_matrix.loc["a", "b"] == 0.9
     )
-    with pytest.raises(ValueError, match="weights=data.frequencies"):
+    with pytest.raises(ValueError, match=r"weights=data\.frequencies"):
         _ = data.chain
 
 
@@ -315,7 +328,7 @@ def test_a_named_column_is_used_as_such_or_refused(layout, option):
         try:
             data = read(table.to_csv(index=False), **{option: column})
         except ValueError as error:
-            assert type(error) is ValueError and "=" in str(error) + "=" * (column in str(error))
+            assert "markov_cpsi" in traceback.extract_tb(error.__traceback__)[-1].filename
         else:
             used = getattr(data, option)
             assert (list(used) == [column]) if option == "covariates" else used == column

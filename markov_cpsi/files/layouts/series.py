@@ -99,7 +99,7 @@ def _in_time_order(
 # %% auto #0
 __all__ = ['read_series']
 
-# %% ../../../nbs/85_files/20_layouts/04_series.ipynb #16f0039c
+# %% ../../../nbs/85_files/20_layouts/04_series.ipynb #57eb551b
 _CODES = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999, 999999)
 
 
@@ -126,9 +126,8 @@ def _read_channels(table: Table, names: list[str], options: Options) -> pd.DataF
     for j, name in enumerate(progress(names, "Converting")):
         few = options.kind == "auto" and len(table[name].sample) <= 20
         remedy = "empty the cell to mark a gap" + "; if these are states, use state=…" * few
-        channels[j] = _without_codes(
-            column_numbers(table, table[name], options, remedy), name, options
-        )
+        numbers = column_numbers(table, table[name], options, remedy)
+        channels[j] = _without_codes(numbers, name, options)
     if (gaps := np.isnan(channels)).any():
         first = table.columns[0].rows[gaps.any(axis=0).argmax()]
         options.note(
@@ -149,10 +148,8 @@ def _why_not_a_channel(column: Column, kind: TimeKind | None) -> str | None:
 
 def read_series(table: Table, options: Options) -> DataFile:
     """Return the numeric series in a table."""
-    because = "the file was read as a series" + "; state=… makes it a chain" * (
-        options.kind == "auto"
-    )
-    options.refuse("state", "step", "group", "weights", because=because)
+    remedy = "; state=… makes it a chain" if options.kind == "auto" else ""
+    options.refuse("state", "step", "group", "weights", because=f"the file is a series{remedy}")
     table, options, row_key = upright(table, options)
     table.check_roles(options)
     asked = table.find_all(options.columns, "columns")
