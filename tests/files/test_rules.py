@@ -340,3 +340,12 @@ def test_a_named_column_is_used_as_such_or_refused(layout, option):
 def test_an_option_that_cannot_apply_is_refused(options):
     with pytest.raises(ValueError, match="Leave"):
         read(NILE.to_csv(), "series", **options)
+
+
+def test_a_first_row_of_data_is_not_taken_for_the_numbers_of_the_columns():
+    for text in "x\n0\n5.5\n7.5\n", "x\n0\n55\n75\n", "t,x\n0,1\n1,7\n2,4\n", "0,1\n1,7\n2,4\n":
+        assert len(read(text).series) == 3
+    with pytest.raises(ValueError, match="header=1"):
+        mc.read_data(CASES / "pandas_header.csv")
+    series = mc.read_data(CASES / "pandas_header.csv", header=1).series
+    assert list(mc.detect_changes(series).change_points) == [70]

@@ -108,7 +108,7 @@ def _from_columns(table: Table, columns: list[Column], options: Options) -> Obse
 # %% auto #0
 __all__ = ['Observations', 'spelled_out', 'share_their_states', 'wide_observations']
 
-# %% ../../../nbs/85_files/20_layouts/08_path_layouts.ipynb #b6303db9
+# %% ../../../nbs/85_files/20_layouts/08_path_layouts.ipynb #5b28abfb
 def share_their_states(columns: list[Column]) -> bool:
     """Say whether several columns hold mostly the same few labels."""
     labels = [set(c.cells[:2000][c.filled[:2000]]) for c in columns[:50] if c.filled[:2000].any()]
@@ -120,12 +120,11 @@ def share_their_states(columns: list[Column]) -> bool:
     return bool(min(shared) > 0.7 if few else np.mean(shared) > 0.5)
 
 
-def _columns_of_states(table: Table, options: Options) -> list[Column]:
-    """Return all the columns but those with another role, and a first one that names the rows."""
-    roles = [table.find(getattr(options, r), r) for r in ("time", "path", "group", "weights")]
-    first, *rest = columns = [column for column in table if column not in roles] or table.columns
+def _without_names(columns: list[Column]) -> list[Column]:
+    """Return the columns without a first one that names the rows."""
+    first, *rest = columns
     states = {cell for column in rest[:50] for cell in column.cells[:2000]}
-    named = first.n_distinct == table.n_rows > 1 and not set(first.cells[:2000]) <= states
+    named = first.n_distinct == len(first.cells) > 1 and not set(first.cells[:2000]) <= states
     return rest if named and len(rest) > 1 else columns
 
 
@@ -133,11 +132,12 @@ def _direction(table: Table, options: Options) -> tuple[str | None, list[Column]
     """Return whether the "rows" or the "columns" are paths, and the columns of states."""
     if listed := table.find_all(options.columns, "columns"):
         return options.layout or "columns", listed
-    found = find_numbered(table.columns, options)
-    columns = found.columns if found else _columns_of_states(table, options)
+    taken = [table.find(getattr(options, r), r) for r in ("path", "time", "group", "weights")]
+    free, (path, timed) = [c for c in table if c not in taken] or table.columns, taken[:2]
+    found = find_numbered(free, options)
+    columns = found.columns if found else _without_names(free)
     if options.layout or table.tails:
         return options.layout or "rows", columns
-    path, timed = table.find(options.path, "path"), table.find(options.time, "time")
     timely = found and (found.timely or re.fullmatch(r"[tdw][ _.]?\d+", columns[0].name))
     rows_differ = path is None or path.n_distinct == table.n_rows
     if not rows_differ or not (timely or share_their_states(columns)):
@@ -145,6 +145,8 @@ def _direction(table: Table, options: Options) -> tuple[str | None, list[Column]
     if not table.has_header or path:
         return None if timed else "rows", columns
     key, time = beside(table, columns, options)
+    if (time or timed) and any(suggests(column.name, "state") for column in free):
+        return None, columns  # A long table, with numbered items beside its states.
     time = time if time and table[time].n_distinct == table.n_rows else None
     if not found:
         roles = any(suggests(column.name, "state", "category", "path") for column in columns)

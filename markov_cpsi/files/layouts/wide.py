@@ -67,7 +67,7 @@ def list_the_steps(doubt: str) -> ValueError:
 # %% auto #0
 __all__ = ['Numbered', 'find_numbered', 'list_the_steps', 'beside', 'direction_question', 'upright']
 
-# %% ../../../nbs/85_files/20_layouts/03_wide.ipynb #24a75322
+# %% ../../../nbs/85_files/20_layouts/03_wide.ipynb #3a635c2a
 def beside(table: Table, columns: list[Column], options: Options) -> tuple[str | None, str | None]:
     """Return the column outside `columns` that names each row, or else the one that times it."""
     inside, kinds = set(columns), time_kinds(table, options, list(columns))
@@ -111,7 +111,10 @@ def _runs_across(table: Table, found: Numbered | None, options: Options) -> bool
     if found.timely and kind in (None, TimeKind.COUNTER):
         return True
     dated = found.timely and YEAR.search(found.times[0]) and kind is not TimeKind.DATE
-    if dated or key or (not time and len(found.columns) > 2 * table.n_rows < 40):
+    # Other numbered columns could be a series only if there are enough of them.
+    n_columns, n_rows = len(found.columns), table.n_rows
+    room = n_columns >= 8 and (n_rows < 20 * n_columns if key else 2 * n_rows < min(n_columns, 40))
+    if dated or (room and not time):
         raise direction_question(found.columns, "channel")
     return False
 

@@ -51,7 +51,7 @@ def _columns_of_values(rows: Rows) -> list[int]:
     columns = ([c for c in column if not is_missing(c)] for column in zip(*lower, strict=True))
     return [j for j, c in enumerate(columns) if c and sum(map(is_value, c)) >= 0.7 * len(c)]
 
-# %% ../../../nbs/85_files/10_parse/06_header.ipynb #674571d9
+# %% ../../../nbs/85_files/10_parse/06_header.ipynb #a15c5a18
 def _counts_up(cells: list[str]) -> bool:
     if not all(cell.isdecimal() and len(cell) < 19 for cell in cells):
         return False
@@ -84,23 +84,27 @@ def _is_header_of_values(row: list[str], below: Rows) -> bool:
         return not row[0] or not set(periods) <= states or len(states) > 2 * len(row)
     if labelled and suggests(row[0], "year", "date", "time", "month", "day") and len(row) > 1:
         return all(map(is_value, first_column[:3]))
-    numbered = row[1:] if row[0] == "" else row
-    if numbered != [str(j) for j in range(len(numbered))]:
+    return row == ["", *map(str, range(len(row) - 1))]
+
+
+def _numbers_the_columns(row: list[str], below: Rows, number: int) -> bool:
+    """Say whether a file's first row is the 0, 1, 2 that pandas writes."""
+    if row != list(map(str, range(len(row)))) or _counts_up([other[0] for other in [row, *below]]):
         return False
-    if row[0] == "" or not any(other[-1].isdecimal() or is_word(other[-1]) for other in below):
+    if not any(other[-1].isdecimal() or is_word(other[-1]) for other in below):
         return True
     cells = {cell for other in below for cell in other}
-    if len(row) > 1 and len(cells) < len(row) and numbered[-1] not in cells:
+    if len(row) > 1 and len(cells) < len(row) and row[-1] not in cells:
         return True  # More numbers than there are states.
     if all(cell in column for cell, column in zip(row, zip(*below, strict=True), strict=True)):
         return False
     raise question(
         f"The first row, {quoted(row, 3)}, may number the columns, as pandas does, or be data.",
-        if_it_numbers_them="header=1",
+        if_it_numbers_them=f"header={number}",
         if_it_is_data="header=0",
     )
 
-# %% ../../../nbs/85_files/10_parse/06_header.ipynb #bdf527c4
+# %% ../../../nbs/85_files/10_parse/06_header.ipynb #ff8e9ba4
 def _could_name_columns(row: list[str]) -> bool:
     return (sum(map(bool, row)) > 1 or bool(row[-1])) and not all(map(is_missing, row))
 
@@ -118,7 +122,7 @@ def _has_recurring_label(row: list[str], below: Rows) -> bool:
     return any(map(is_word, recurring))
 
 
-def _top_of_values(rows: Rows, typed: list[int]) -> tuple[int | None, int]:
+def _top_of_values(rows: Rows, typed: list[int], places: list[int]) -> tuple[int | None, int]:
     def is_data(i: int) -> bool:
         cells = [rows[i][j] for j in typed]
         return any(map(is_value, cells)) or _has_recurring_label(rows[i], rows[i + 1 :])
@@ -136,7 +140,10 @@ def _top_of_values(rows: Rows, typed: list[int]) -> tuple[int | None, int]:
     if not above:
         # A word above the times, beside channels that have numbers for names.
         corner = rows[start][0] if start + 1 < len(rows) else ""
-        if 0 in typed and len(typed) > 1 and _is_key(corner):
+        named = 0 in typed and len(typed) > 1 and _is_key(corner)
+        if named or (
+            corner and _numbers_the_columns(rows[start], rows[start + 1 :], places[start] + 1)
+        ):
             return start, start + 1
         return None, next((i for i in range(start) if all(map(is_missing, rows[i]))), start)
     header = max(reversed(above), key=lambda i: _merit(rows[i]))
@@ -165,7 +172,7 @@ def _top_of_words(rows: Rows) -> tuple[int | None, int]:
     header = max(above, key=lambda i: (_merit(rows[i])[0], " " not in rows[i][0]))
     return header, header + 1
 
-# %% ../../../nbs/85_files/10_parse/06_header.ipynb #8cdd92c8
+# %% ../../../nbs/85_files/10_parse/06_header.ipynb #3d3e3b38
 def _width(row: list[str]) -> int:
     return sum(map(bool, row))
 
@@ -206,7 +213,7 @@ def find_top(rows: Rows, options: Options) -> tuple[int | None, int]:
     used = sorted({j for row in lower for j, cell in enumerate(row) if cell})[:100]
     grid = [[rows[i][j] if j < len(rows[i]) else "" for j in used] for i in places]
     typed = _columns_of_values(grid)
-    named, first = _top_of_values(grid, typed) if typed else _top_of_words(grid)
+    named, first = _top_of_values(grid, typed, places) if typed else _top_of_words(grid)
     header, start = None if named is None else places[named], [*places, len(rows)][first]
     if skipped := [
         " ".join(filter(None, r)) for i, r in enumerate(rows[:start]) if i != header and any(r)
