@@ -215,3 +215,29 @@ def test_bad_groups_are_refused(groups, error, message):
 def test_bad_periods_are_refused(paths, blocks, error, message):
     with pytest.raises(error, match=message):
         mc.stationarity_test(paths, blocks)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        lambda paths, table, P, states: mc.transition_test(paths, P, states, n_draws=9),
+        lambda paths, table, P, states: mc.transition_test(table, P, states, n_draws=9),
+        lambda paths, table, P, states: mc.auxiliary_test(paths, P, states, n_draws=9),
+        lambda paths, table, P, states: mc.markov_test(paths, n_draws=9),
+        lambda paths, table, P, states: mc.order_test(table, 0, n_draws=9),
+        lambda paths, table, P, states: mc.homogeneity_test([paths, table], states, n_draws=9),
+        lambda paths, table, P, states: mc.stationarity_test(paths, 2, states, n_draws=9),
+        lambda paths, table, P, states: mc.path_homogeneity_test(paths, states, n_draws=9),
+    ],
+)
+def test_a_result_owns_its_data(test):
+    def inputs():
+        paths = np.random.default_rng(0).integers(3, size=(8, 30))
+        return paths, mc.count_transitions(paths), DENSE.matrix.copy(), np.arange(3)
+
+    expected, given = test(*inputs()), inputs()
+    result = test(*given)
+    for array in (given[0], given[1].sparse.data, *given[2:]):
+        array[:] = 1
+    assert result.to_dict() == expected.to_dict()
+    pd.testing.assert_frame_equal(result.residuals, expected.residuals)

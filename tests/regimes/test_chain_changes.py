@@ -11,6 +11,7 @@ from scipy.linalg import circulant
 import markov_cpsi as mc
 from markov_cpsi.core.changes import Changes
 from markov_cpsi.core.replicates import monte_carlo_margin
+from markov_cpsi.regimes import evidence
 from markov_cpsi.regimes.location import split_profile
 from markov_cpsi.regimes.scan import scan_trail
 from markov_cpsi.regimes.sequence import read_path
@@ -187,3 +188,27 @@ def test_a_skipped_date_is_a_gap_and_positions_stay_rows():
     assert all(a.counts.equals(b.counts) for a, b in zip(found.fits, blanked.fits, strict=True))
     by_month = [mc.stationarity_test(x, x.index.month) for x in (skipped, skipped.reindex(days))]
     assert by_month[0].statistic == pytest.approx(by_month[1].statistic)
+
+
+def test_the_plot_shows_the_states_and_leaves_gaps_blank():
+    path = [*"aabb" * 10, None, None, *"ab" * 20]
+    ax = mc.detect_chain_changes(path).plot()
+    assert [tick.get_text() for tick in ax.get_yticklabels()][-2:] == ["a", "b"]
+    assert ax.collections[0].get_array().tolist() == [[x == lane for x in path] for lane in "ab"]
+
+
+def test_a_result_owns_its_data(path):
+    values, years = np.array(path), np.arange(len(path)) + 1000
+    given = pd.Series(values, pd.Index(years, copy=False), copy=False)
+    expected = mc.detect_chain_changes(given.copy(deep=True)).to_dict()
+    found = mc.detect_chain_changes(given)
+    values[:], years[:] = 0, 0
+    assert found.to_dict() == expected
+
+
+def test_a_nan_pvalue_never_reads_as_no_change(path, monkeypatch):
+    monkeypatch.setattr(evidence, "chdtrc", lambda df, x: np.full(np.shape(x), np.nan))
+    with pytest.raises(FloatingPointError, match="NaN"):
+        mc.detect_chain_changes(path)
+    with pytest.raises(FloatingPointError, match="NaN"):
+        Changes([], np.zeros(0), np.zeros((0, 2)), np.nan, 0.05, 0.95, pd.RangeIndex(9))

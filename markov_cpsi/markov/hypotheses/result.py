@@ -37,7 +37,7 @@ def _state_pvalue(pvalue: float, at_floor: bool = False) -> str:
         return "p < 1e-300"
     return f"p {'≤' if at_floor else '='} {format_pvalue(pvalue)}"
 
-# %% ../../../nbs/01_markov/04_hypotheses/50_result.ipynb #130dff4c
+# %% ../../../nbs/01_markov/04_hypotheses/50_result.ipynb #04b03f8e
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class ChainTest(Result):
     """The outcome of a test on a Markov chain.
@@ -134,7 +134,13 @@ class ChainTest(Result):
         return self.residuals.copy()
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the residuals on `ax`, or on a new figure, and return the axes."""
+        """Draw the residuals, and return the axes.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default on a new figure.
+        """
         from markov_cpsi.plots.residuals import plot_residuals
 
         return plot_residuals(self.residuals, self.title, ax)
