@@ -187,7 +187,7 @@ def report(
         notes=(_ONLY_COUNTS, _ASSUMED) if approximate else (_ASSUMED,),
     )
 
-# %% ../../../nbs/01_markov/04_hypotheses/51_given_matrix.ipynb #ca749d79
+# %% ../../../nbs/01_markov/04_hypotheses/51_given_matrix.ipynb #8e938257
 def simulate_null_statistics(
     P: Any,
     n_steps: int,
@@ -219,6 +219,20 @@ def simulate_null_statistics(
     -------
     ndarray
         One statistic for each path.
+
+    Notes
+    -----
+    This is the exact null law for one path of that start and length, which χ² only approaches.
+
+    References
+    ----------
+    La Rocca and Di Scala, "Inferenza statistica per catene di Markov", for T and U.
+
+    Examples
+    --------
+    >>> values = mc.simulate_null_statistics([[0.5, 0.5], [0.5, 0.5]], n_steps=500)
+    >>> round(values.mean())  # The degrees of freedom, r − s.
+    2
     """
     chain = _as_chain(P, None)
     check_choice(test, "test", ("transition", "auxiliary"))
