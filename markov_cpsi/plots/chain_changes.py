@@ -33,7 +33,7 @@ def _chosen_transitions(found: ChainChanges) -> list[tuple[int, int]]:
         target_of.setdefault(source, target)
     return list(target_of.items())[: len(_COLOURS)]
 
-# %% ../../nbs/80_plots/25_chain_changes.ipynb #a5837229
+# %% ../../nbs/80_plots/25_chain_changes.ipynb #2c75d079
 _MOST_LANES, _MOST_COLUMNS = 8, 600
 
 
@@ -51,10 +51,10 @@ def _draw_states(ax: Axes, found: ChainChanges, time: TimeAxis, top: float) -> d
     heights = -top * (0.06 + 0.1 * np.arange(len(names) + 1))
     edges, shares = time.x(np.minimum(bounds, n_rows - 1)), visits / np.diff(bounds)
     ax.pcolormesh(edges, heights, shares, cmap="Greys", vmin=0, vmax=1.25, rasterized=True)
-    ax.set_ylim(heights[-1], 1.2 * top)  # With room for the legend.
+    ax.set_ylim(bottom=heights[-1])
     return dict(zip(heights[1:] + 0.05 * top, names, strict=True))
 
-# %% ../../nbs/80_plots/25_chain_changes.ipynb #ee7d22c2
+# %% ../../nbs/80_plots/25_chain_changes.ipynb #3c619901
 def plot_chain_changes(found: ChainChanges, ax: Axes | None = None) -> Axes:
     """Draw the states and a few transition probabilities, with each change and its interval."""
     ax = axes_or_new(ax, size=(7, 3.1 + 0.2 * min(len(found.states), _MOST_LANES)))
@@ -64,7 +64,7 @@ def plot_chain_changes(found: ChainChanges, ax: Axes | None = None) -> Axes:
     middles = time.x((stretches[:-1] + stretches[1:]) // 2)
     edges = time.x(np.minimum(found.bounds, n_rows - 1))
     for step, colour in zip(_chosen_transitions(found), _COLOURS, strict=False):
-        name = " → ".join(plot_text(found.states[code], 14) for code in step)
+        name = " → ".join(plot_text(found.states[code], 18) for code in step)
         levels = found.frequencies(*step, found.bounds)
         ax.stairs(levels, edges, baseline=None, color=colour, lw=2, label=f" {name}")
         ax.plot(middles, found.frequencies(*step, stretches), ".", color=colour, alpha=0.45)
@@ -82,5 +82,7 @@ def plot_chain_changes(found: ChainChanges, ax: Axes | None = None) -> Axes:
     time.label(ax)
     changes = counted(len(found.change_points), "change") if found.change_points else "No change"
     ax.set_title(f"{changes} at α = {found.alpha:g}", loc="left")
-    ax.legend(loc="upper center", ncols=len(_COLOURS), fontsize="small", borderaxespad=0.1)
+    stacked = sum(map(len, ax.get_legend_handles_labels()[1])) > 60
+    ax.set_ylim(top=(1.6 if stacked else 1.2) * top)  # Room for the legend.
+    ax.legend(loc="upper center", ncols=1 if stacked else 3, fontsize="small", borderaxespad=0.1)
     return ax
