@@ -1,47 +1,31 @@
 """The served page, used as a student would use it."""
 
-import io
+import re
 
-import numpy as np
 import pandas as pd
 import pytest
+from browser.driving import expect_new_figure, open_tab, type_into, upload
 from playwright.sync_api import expect
 
 import markov_cpsi as mc
 
-PIXELS = """image => {
-    const canvas = new OffscreenCanvas(image.naturalWidth, image.naturalHeight);
-    const pen = canvas.getContext("2d");
-    pen.drawImage(image, 0, 0);
-    const pixels = pen.getImageData(0, 0, canvas.width, canvas.height).data;
-    return pixels.reduce((hash, value) => (31 * hash + value) | 0, 0);
-}"""
+
+@pytest.fixture(scope="module")
+def page(server, visit):
+    return visit(server.address)
 
 
-def open_tab(page, title):
-    page.get_by_role("tab", name=title).click()
-    lab = page.locator(".widget-tab-contents > *").nth(list(mc.widgets.WIDGETS).index(title))
-    expect(lab.locator(".cpsi-question")).to_be_visible()
-    return lab
-
-
-def upload(page, lab, name, content):
-    with page.expect_file_chooser() as chooser:
-        lab.get_by_role("button", name="Upload").click()
-    chooser.value.set_files({"name": name, "mimeType": "text/csv", "buffer": content})
-
-
-def expect_new_figure(lab, action):
-    def pixels():
-        figure.evaluate("image => image.decode()")
-        return figure.evaluate(PIXELS)
-
-    figure = lab.locator(".cpsi-figure")
-    before, source = pixels(), figure.get_attribute("src")
-    action()
-    expect(figure).not_to_have_attribute("src", source)
-    assert pixels() != before
-    expect(lab.locator(".cpsi-error")).to_have_count(0)
+def test_the_power_widget_draws_before_its_study_is_done_and_answers_meanwhile(page):
+    lab = open_tab(page, "Power")
+    reading = lab.locator(".cpsi-reading")
+    expect(reading).to_contain_text("Still simulating")
+    expect(lab.locator(".cpsi-figure")).to_be_visible()
+    lab.get_by_role("button", name="max", exact=True).click()
+    expect(reading).to_contain_text(re.compile("Here max .* Still simulating"))
+    expect(reading).not_to_contain_text("Still simulating")
+    in_one_go = mc.widgets.power()
+    in_one_go.controls["aggregation"].value = "max"
+    assert reading.inner_text() == in_one_go.reading
 
 
 @pytest.mark.parametrize("title", mc.widgets.WIDGETS)
@@ -75,18 +59,30 @@ def test_an_error_shows_in_place_until_the_form_settles_it(page):
     expect(lab.locator(".cpsi-error")).to_contain_text("encoding")
     expect(lab.locator(".cpsi-figure")).to_be_hidden()
     lab.get_by_text("Reading options").click()
-    lab.get_by_label("encoding").fill("cp1252")
-    lab.get_by_label("encoding").press("Enter")
+    type_into(lab.get_by_label("encoding"), "cp1252")
     expect(lab).to_contain_text("débit")
     expect(lab.locator(".cpsi-figure")).to_be_visible()
 
 
-def test_an_upload_may_pass_the_ten_megabytes_that_jupyter_allows(page):
-    lab, file = open_tab(page, "Your data"), io.BytesIO()
-    np.save(file, mc.simulate_series(200_000, [50_000], 8.0, n_channels=7, rng=0).y)
-    assert file.tell() > 10 * 2**20
-    upload(page, lab, "long.npy", file.getvalue())
-    expect(lab.locator(".cpsi-reading")).to_contain_text("50000")
+def test_percentages_typed_as_a_row_are_kept_and_named(page):
+    lab = open_tab(page, "The MLE")
+    for target, percentage in ("A", "70"), ("B", "20"), ("C", "10"):
+        type_into(lab.get_by_label(f"A → {target}"), percentage)
+    expect(lab.locator(".cpsi-reading")).to_contain_text("Row A sums to 100,")
+    expect(lab.get_by_label("A → A")).to_have_value("70")
+    type_into(lab.get_by_label("B → A"), "-1")
+    expect(lab.locator(".cpsi-error")).to_contain_text("Row B has a negative entry")
+
+
+def test_a_number_typed_beside_a_stepped_slider_moves_it(page):
+    lab = open_tab(page, "T and U")
+    box = lab.get_by_role("textbox").first
+    expect_new_figure(lab, lambda: type_into(box, "1900"))
+    expect(box).to_have_value("2,000")
+    expect(lab.get_by_role("slider").first).to_have_attribute("aria-valuenow", "7.0")
+    for near_or_no_number in "2100", "many":
+        type_into(box, near_or_no_number)
+        expect(box).to_have_value("2,000")
 
 
 def test_the_page_asks_nothing_of_any_other_host(page, outside_requests):

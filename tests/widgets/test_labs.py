@@ -1,5 +1,6 @@
 """What every widget must do, and the lesson that each is meant to teach."""
 
+import asyncio
 import re
 
 import ipywidgets
@@ -13,7 +14,7 @@ from scipy.stats import norm
 
 import markov_cpsi as mc
 from markov_cpsi.widgets.canvas import Canvas
-from markov_cpsi.widgets.controls import slider
+from markov_cpsi.widgets.controls import Stepper, slider
 
 
 def move(lab, **values):
@@ -120,11 +121,51 @@ def test_the_intervals_narrow_as_the_root_of_the_length():
     assert np.divide(spans[:-1], spans[1:]) == pytest.approx([2, 2], rel=0.15)
 
 
-def test_any_matrix_may_be_typed_but_a_row_of_zeros():
-    lab = move(mc.widgets.mle(), P=[[1, 0, 0], [1, 1, 1], [0, 0.2, 0]], row="C")
-    assert lab.reading.startswith("Visits: A 600, B 0, C 0. 3 of 3 intervals")
-    lab.controls["P"].cells[2][1].value = 0
-    assert lab.error.startswith("Row C is all zeros")
+def texts(lab, panel):
+    return [text.get_text() for text in lab._canvas.figure.axes[panel].texts]
+
+
+@pytest.mark.parametrize(
+    ("typed", "total", "used"),
+    [([70, 20, 10], "100", "0.7 0.2 0.1"), ([0.7, 0.2, 0.2], "1.1", "0.636 0.182 0.182")],
+)
+def test_a_rescaled_row_is_named_and_the_matrix_in_use_is_shown(typed, total, used):
+    lab = move(mc.widgets.mle(), P=[[0.7, 0.2, 0.1], typed, [0.1, 0.1, 0.8]])
+    assert lab.reading.startswith(f"Row B sums to {total},") and lab.reading.count("sums") == 1
+    assert f"B {used} rescaled" in " ".join(texts(lab, 0)) and texts(lab, 0).count("rescaled") == 1
+    assert [cell.value for cell in lab.controls["P"].cells[1]] == typed
+
+
+@pytest.mark.parametrize(
+    ("row", "fault"),
+    [([0, 0, 0], "is all zeros"), ([2, -1, 0], "has a negative"), ([1e308] * 3, "has no finite")],
+)
+def test_a_row_that_cannot_be_rescaled_is_refused_by_name(row, fault):
+    assert move(mc.widgets.mle(), P=[[1, 0, 0], [1, 0, 0], row]).error.startswith(f"Row C {fault}")
+
+
+def test_a_state_never_visited_has_no_interval_in_the_reading_or_the_figure():
+    lab = move(mc.widgets.mle(), P=[[0.5, 0.5, 0], [0.5, 0.5, 0], [0, 1, 0]], row="C")
+    assert re.search(r"C: 0\. Row C has no estimate\. \d of 6 intervals", lab.reading)
+    drawn = [bar for bar in lab._canvas.figure.axes[2].collections[0].get_segments() if len(bar)]
+    widest = max(np.ptp(bar[:, 1]) for bar in drawn)
+    assert len(drawn) == 6 and lab.reading.endswith(f"spans {widest:.2g}.")
+    assert "no estimate" in texts(lab, 1)[0] and texts(lab, 2) == ["no\nestimate"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "stop"),
+    [("900", 1000), ("1,000", 1000), ("0,04", 0.05), ("1e99", 1000), ("abc", 1), ("nan", 1)],
+)
+def test_typing_beside_a_stepped_slider_picks_the_nearest_stop(typed, stop):
+    control = Stepper("x", 1, [0.001, 0.05, 1, 1000])
+    control.box.value = typed
+    assert (control.value, control.box.value) == (stop, f"{stop:,g}")
+
+
+def test_a_pvalue_that_underflows_is_not_shown_as_zero():
+    lab = move(mc.widgets.hidden_memory(), q=1, n=5000)
+    assert lab._canvas.figure.axes[2].get_title().endswith("p < 1e-300")
 
 
 def test_chi_square_holds_on_a_dense_chain_and_fails_on_a_sticky_one():
@@ -163,6 +204,7 @@ def test_selective_pvalues_hold_their_level_only_under_the_true_dependence():
 def test_the_lemma_in_each_wedge(y1, y2):
     lab = move(mc.widgets.polyhedral_lemma(), y1=y1, y2=y2)
     assert f"[2.00, ∞]. Selective p = {norm.sf(3) / norm.sf(2):.3g};" in lab.reading
+    assert f"naive p = {norm.sf(3):.3g}. Both are one-sided" in lab.reading
 
 
 @pytest.mark.parametrize(("y", "turn"), [(0, 0), (0, 90), (2, 45), (2, -45), (4, 0)])
@@ -178,6 +220,20 @@ def test_power_rises_with_the_jump_and_more_series_are_pooled():
     assert percentages(move(lab, jump=0.5))[0] < 30 < 70 < percentages(move(lab, jump=2.0))[0]
     click(lab, "New sample")
     assert "4 series" in lab.reading
+
+
+def test_under_a_kernel_the_power_widget_draws_first_and_ends_on_the_same_figure(monkeypatch):
+    async def open_and_wait():
+        lab, other = mc.widgets.power(n_series=12), mc.widgets.power(n_series=12)
+        assert "rests on 10 series" in lab.reading and "Still simulating" in lab.reading
+        still = other.still().data
+        while "Still simulating" in lab.reading:
+            await asyncio.sleep(0.01)
+        return bytes(lab.image.value), still
+
+    in_one_go = bytes(mc.widgets.power(n_series=12).image.value)
+    monkeypatch.setattr("markov_cpsi.widgets.power_lab.under_kernel", lambda: True)
+    assert asyncio.run(open_and_wait()) == (in_one_go, in_one_go)
 
 
 def test_the_classroom_builds_a_tab_once_and_only_when_it_is_opened():

@@ -5,12 +5,15 @@ import pytest
 
 import markov_cpsi as mc
 
-NOTEBOOKS = sorted((Path(__file__).parents[2] / "nbs").glob("[0-9]*/*.ipynb"))
+NBS = Path(__file__).parents[2] / "nbs"
+NOTEBOOKS = sorted(NBS.glob("[0-9]*/**/*.ipynb"))
 
 
 @pytest.mark.parametrize("name", [make.__name__ for make in mc.widgets.WIDGETS.values()])
 def test_a_lesson_shows_the_widget_with_its_still_and_its_question(name):
-    lessons = (json.loads(path.read_bytes()) for path in NOTEBOOKS if path.parent.name < "06")
+    lessons = (
+        json.loads(path.read_bytes()) for path in NOTEBOOKS if path.relative_to(NBS).parts[0] < "06"
+    )
     (outputs,) = (
         cell["outputs"]
         for lesson in lessons

@@ -9,7 +9,8 @@ import sys
 import pytest
 
 import markov_cpsi as mc
-from markov_cpsi.widgets import server
+from markov_cpsi.files.options import MOST_BYTES
+from markov_cpsi.widgets import page, server
 
 
 @pytest.fixture
@@ -57,7 +58,11 @@ def test_only_a_loopback_server_goes_without_a_token(host, private):
 def test_the_page_runs_on_this_python_and_leaves_nothing_behind(monkeypatch):
     pytest.importorskip("ipykernel")
     monkeypatch.setenv("JUPYTER_PATH", "mine")
-    with server._page() as notebook:
+    with page.written_page() as notebook:
         (kernel,) = notebook.parents[1].glob("kernels/*/kernel.json")
         assert json.loads(kernel.read_text())["argv"][0] == sys.executable
     assert not notebook.exists() and os.environ["JUPYTER_PATH"] == "mine"
+
+
+def test_an_upload_may_be_as_large_as_the_reader_allows():
+    assert page.MOST_UPLOAD == MOST_BYTES
