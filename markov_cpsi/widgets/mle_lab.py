@@ -49,14 +49,17 @@ def _estimates(path: Ints, lengths: Sequence[int]) -> Floats:
     tables = np.array([[fit.transition_matrix, *fit.confidence_interval()] for fit in fits])
     return np.where(np.isnan(tables[:, :1]), np.nan, tables).swapaxes(0, 1)
 
-# %% ../../nbs/70_widgets/10_mle_lab.ipynb #eef9a7a5
+# %% ../../nbs/70_widgets/10_mle_lab.ipynb #7ee1235a
 def _draw_truth(ax: Axes, truth: Floats, rescaled: Collection[str]) -> None:
     for i, state in enumerate(_STATES):
         colour = VERMILION if state in rescaled else "black"
         ax.text(i, -0.6, state, ha="center", va="center", weight="bold")
         ax.text(-0.75, i, state, ha="center", va="center", weight="bold", color=colour)
         for j, entry in enumerate(truth[i]):
-            ax.text(j, i, f"{entry:.3g}", ha="center", va="center", color=colour)
+            text = f"{entry:.3g}"
+            ax.text(
+                j, i, text, ha="center", va="center", color=colour, size=min(13, 60 / len(text))
+            )
         if state in rescaled:
             ax.text(1, i + 0.3, "rescaled", ha="center", va="center", color=colour, size="small")
     ax.set(xlim=(-0.9, 2.5), ylim=(2.8, -1), title="The true matrix in use")

@@ -113,7 +113,7 @@ def _voila(settings: dict[str, Any]) -> Any:
     ]
     return server
 
-# %% ../../nbs/70_widgets/22_server.ipynb #c5db18cb
+# %% ../../nbs/70_widgets/22_server.ipynb #8b8f1a77
 def serve(host: str = "127.0.0.1", port: int = 8866, open_browser: bool = True) -> None:
     """Serve all the widgets as a web page, until Ctrl-C. It needs the `class` extra.
 
@@ -134,6 +134,8 @@ def serve(host: str = "127.0.0.1", port: int = 8866, open_browser: bool = True) 
 
     Examples
     --------
+    >>> list(mc.widgets.WIDGETS)[:2]  # The page has a tab for each of these.
+    ['The MLE', 'Hidden memory']
     >>> mc.widgets.serve(port=9000, open_browser=False)  # doctest: +SKIP
     The widgets are at http://127.0.0.1:9000/
     Ctrl-C stops the server.

@@ -2,6 +2,7 @@ import base64
 import re
 from datetime import UTC, datetime
 
+import ipywidgets
 import pytest
 
 import markov_cpsi as mc
@@ -84,3 +85,15 @@ def test_a_new_sample_has_the_changes_that_it_claims(lab, start):
     truth = [int(row) for row in re.findall(r"at row (\d+)", lab.controls["source"].value.truth)]
     assert len(truth) == (2 if start == "nile" else 1)
     assert lab.result.change_points == pytest.approx(truth, abs=20)
+
+
+@pytest.mark.parametrize("entry", ["abc", "1.5", "-1"])
+def test_nonsense_in_any_box_of_the_form_is_no_fault_of_ours(lab, entry):
+    form = lab.controls["options"]
+    form.fields["header"].value = entry
+    assert "header" in lab.error and not lab.error.startswith("Unexpected")
+    for field in form.fields.values():
+        if isinstance(field, ipywidgets.Text):
+            form.clear()
+            field.value = entry
+            assert not lab.error.startswith("Unexpected"), field.description
