@@ -115,7 +115,7 @@ def scan(arguments: Namespace) -> Report:
     )
     return Report(data, result)
 
-# %% ../../nbs/87_cli/03_analyses.ipynb #8d7b7026
+# %% ../../nbs/87_cli/03_analyses.ipynb #d000dade
 @dataclass(frozen=True, repr=False, eq=False)
 class _ByState(Result):
     """An estimate for each state, with its interval if it has one, and what JSON calls them."""
@@ -190,8 +190,6 @@ def _checks(data: mc.DataFile, arguments: Namespace) -> dict[str, Callable[[], m
     if data.group is not None:
         compare = partial(mc.homogeneity_test, unit=arguments.unit, **how)
         checks["homogeneity_test"] = lambda: compare(data.groups)
-    elif arguments.unit != "auto":
-        raise ValueError("--unit is for comparing groups. Name their column with --group.")
     return checks
 
 
@@ -201,8 +199,9 @@ def fit(arguments: Namespace) -> Report:
     states = {str(state).casefold(): state for state in data.content.states}
     states |= {str(state): state for state in data.content.states}
     absorbing = [states.get(s, states.get(s.casefold(), s)) for s in arguments.absorbing or []]
+    model = {name: getattr(arguments, name) for name in ("order", "prior", "unit")}
     fitted = mc.fit_chain(
-        data.content, order=arguments.order, weights=data.frequencies, absorbing=absorbing or None
+        data.content, weights=data.frequencies, absorbing=absorbing or None, **model
     )
     checks: dict[str, Callable[[], mc.Result]] = {
         "stationary_law": partial(_stationary_law, fitted)

@@ -117,7 +117,7 @@ def _add_alpha(command: argparse.ArgumentParser) -> None:
         "--alpha", type=_level, default=0.05, help="the chance of any false change (default: 0.05)"
     )
 
-# %% ../../nbs/87_cli/01_arguments.ipynb #353ce12d
+# %% ../../nbs/87_cli/01_arguments.ipynb #d2162681
 def _describe_detect(command: argparse.ArgumentParser) -> None:
     _add_alpha(command)
     command.add_argument(
@@ -161,6 +161,7 @@ def _describe_fit(command: argparse.ArgumentParser) -> None:
     add("--order", type=int, default=1, metavar="K", help="the order to fit and test (default: 1)")
     add("--max-order", type=int, metavar="K", help="the highest order to compare (default: 3)")
     add("--blocks", type=int, metavar="N", help="periods to compare in time (default: 4)")
+    add("--prior", type=float, metavar="A", help="a pseudo-count to add to every transition")
     add("--absorbing", action="append", metavar="STATE", help="a state that is never left")
     add(
         "--method",
@@ -173,7 +174,7 @@ def _describe_fit(command: argparse.ArgumentParser) -> None:
         "--unit",
         choices=("auto", "path", "step"),
         default="auto",
-        help="what is independent when groups are compared (default: auto)",
+        help="what is independent, for intervals and groups (default: auto)",
     )
     _add_input_and_output(command)
 

@@ -12,11 +12,11 @@ import shlex
 # %% auto #0
 __all__ = ['with_flags', 'describe_result', 'describe_error']
 
-# %% ../../nbs/87_cli/02_wording.ipynb #168ca394
+# %% ../../nbs/87_cli/02_wording.ipynb #bb9a66b0
 _ARGUMENTS = (
     "time|columns|state|path|step|encoding|sheet|separator|decimal|date_order|header|case|keep_na|"
     "h|k|alpha|sigma|xi|aggregation|conditioning|order|max_order|blocks|method|absorbing|"
-    "n_draws|group|weights|layout|missing|unit"
+    "n_draws|group|weights|layout|missing|unit|prior"
 )
 _MENTION = re.compile(
     r"(?<![\w=])'[^']*'"  # A user's label, to be left alone.

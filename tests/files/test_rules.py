@@ -261,10 +261,11 @@ def test_escapes_strict_files_and_formulas_in_workbooks():
         return xml
 
     assert mc.read_data(rezipped(content, strict)).n_rows == 4
-    with pytest.raises(ValueError, match=r"Cell B2 .* Open the workbook in a spreadsheet and save"):
-        mc.read_data(CASES / "unsaved_formulas.xlsx")
-    calculated = (CASES / "unsaved_formulas.xlsx").read_bytes()
-    calculated = rezipped(calculated, lambda xml: xml.replace(b"<v />", b"<v>2.5</v>"))
+    unsaved = (CASES / "unsaved_formulas.xlsx").read_bytes()
+    for content in unsaved, rezipped(unsaved, lambda xml: xml.replace(b"<v />", b"<v>0</v>")):
+        with pytest.raises(ValueError, match=r"Cell B2 .* Open the workbook .* and save"):
+            mc.read_data(content)
+    calculated = rezipped(unsaved, lambda xml: xml.replace(b"<v />", b"<v>2.5</v>"))
     assert mc.read_data(calculated).channels == ["v", "w"]
 
 
