@@ -115,7 +115,7 @@ def scan(arguments: Namespace) -> Report:
     )
     return Report(data, result)
 
-# %% ../../nbs/87_cli/03_analyses.ipynb #d000dade
+# %% ../../nbs/87_cli/03_analyses.ipynb #769ff223
 @dataclass(frozen=True, repr=False, eq=False)
 class _ByState(Result):
     """An estimate for each state, with its interval if it has one, and what JSON calls them."""
@@ -188,8 +188,8 @@ def _checks(data: mc.DataFile, arguments: Namespace) -> dict[str, Callable[[], m
     elif data.content.n_paths > 1:
         checks["path_homogeneity_test"] = lambda: mc.path_homogeneity_test(data.chain, **how)
     if data.group is not None:
-        compare = partial(mc.homogeneity_test, unit=arguments.unit, **how)
-        checks["homogeneity_test"] = lambda: compare(data.groups)
+        unit = arguments.unit
+        checks["homogeneity_test"] = lambda: mc.homogeneity_test(data.groups, unit=unit, **how)
     return checks
 
 

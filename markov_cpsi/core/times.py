@@ -50,7 +50,7 @@ def number_periods(labels: Sequence[str]) -> list[int] | None:
     ranks = {key: rank for rank, key in enumerate(sorted(keys))}
     return [ranks[key] for key in keys]
 
-# %% ../../nbs/90_core/21_times.ipynb #ecce576f
+# %% ../../nbs/90_core/21_times.ipynb #ecbff2bc
 def as_times(labels: pd.Index) -> pd.Index | None:
     """Return labels as numbers, dates or durations; None if they have no order in time."""
     if isinstance(labels, pd.CategoricalIndex):
@@ -72,10 +72,12 @@ def as_times(labels: pd.Index) -> pd.Index | None:
         return None
     times: pd.Index = pd.Index(pd.to_numeric(texts, errors="coerce"))
     if times.hasnans and (times := read_iso_dates(texts)).hasnans:
-        times = pd.Index(np.array(number_periods(texts) or [np.nan]))
-    return None if times.hasnans else times.take(codes).where(codes >= 0)
+        if (numbers := number_periods(texts)) is None:
+            return None
+        times = pd.Index(numbers)
+    return times.take(codes).where(codes >= 0)
 
-# %% ../../nbs/90_core/21_times.ipynb #878a31fa
+# %% ../../nbs/90_core/21_times.ipynb #e63b67d0
 def _level_times(index: pd.Index) -> pd.Index | None:
     name, first = str(index.name), str(index[0])
     named = suggests(name, *CALENDAR, "time or measure", "age")
@@ -93,7 +95,8 @@ def index_times(index: pd.Index) -> pd.Index | None:
     times = [(level, time) for level in levels if (time := _level_times(level)) is not None]
     if len(times) > 1:  # Such as year and month, which give an order but no spacing.
         ranks, _ = pd.MultiIndex.from_arrays([time for _, time in times]).factorize(sort=True)
-        return pd.Index(ranks, dtype=np.int64)
+        order: pd.Index = pd.Index(ranks)
+        return order
     for level, time in times:
         name = str(level.name)
         cycles = (

@@ -84,7 +84,7 @@ def _choose_time_and_path(
 # %% auto #0
 __all__ = ['why_not_states', 'long_observations']
 
-# %% ../../../nbs/85_files/20_layouts/09_chain_columns.ipynb #f6a02793
+# %% ../../../nbs/85_files/20_layouts/09_chain_columns.ipynb #f13d2146
 def _uneven_axis(
     table: Table, spare: list[Column], axis: TimeAxis | None, path: Column | None, options: Options
 ) -> TimeAxis | None:
@@ -185,6 +185,6 @@ def long_observations(table: Table, options: Options) -> Observations:
         )
     if axis:
         table, axis = timed_rows(table, axis, options)
-    ids = number_names(table[path.name], options)[0] if path else np.zeros(table.n_rows, np.int8)
+    ids = number_names(table[path.name], options)[0] if path else np.zeros(table.n_rows, np.int64)
     roles = axis.name if axis else None, state.name, path.name if path else None
     return Observations(table, table[state.name], ids, axis, names, False, *roles)
