@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/99___init__.ipynb #e836a8cf
+# %% ../nbs/99___init__.ipynb #aa3b695a
 from typing import TYPE_CHECKING
 
 from .core.public_names import lazy_names
@@ -54,6 +54,9 @@ if TYPE_CHECKING:
     from markov_cpsi.markov.hypotheses.order import select_order as select_order
     from markov_cpsi.markov.hypotheses.order_result import OrderSelection as OrderSelection
     from markov_cpsi.markov.hypotheses.result import ChainTest as ChainTest
+    from markov_cpsi.markov.hypotheses.sojourn_times import SojournTimes as SojournTimes
+    from markov_cpsi.markov.hypotheses.sojourn_times import sojourn_times as sojourn_times
+    from markov_cpsi.markov.hypotheses.sojourns import sojourn_test as sojourn_test
     from markov_cpsi.markov.hypotheses.t_transition_test import transition_test as transition_test
     from markov_cpsi.markov.hypotheses.u_auxiliary_test import auxiliary_test as auxiliary_test
     from markov_cpsi.markov.resampling.euler_trails import shuffle_path as shuffle_path

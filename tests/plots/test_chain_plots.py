@@ -53,3 +53,42 @@ def test_no_arrow_passes_behind_a_state(n_states):
     points = np.vstack([line.get_xydata() for line in ax.lines])
     for state in (patch for patch in ax.patches if isinstance(patch, Circle)):
         assert np.hypot(*(points - state.center).T).min() >= state.radius
+
+
+def test_a_narrow_interval_keeps_enough_digits_and_long_names_stay_whole():
+    names = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+    ax = mc.fit_chain(mc.TransitionCounts(500 + 47_500 * np.eye(5), names)).plot()
+    assert texts(ax)[2:4] == ["0.0100", "0.0091–0.0109"]
+    ax.figure.canvas.draw()
+    labels = ax.get_xticklabels()
+    assert [label.get_text().replace("\n", " ") for label in labels] == names
+    for group in (labels, ax.texts):
+        boxes = [text.get_window_extent() for text in group]
+        assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+@pytest.mark.parametrize("n_states", [6, 8])
+def test_a_dense_diagram_numbers_its_main_steps(n_states):
+    P = np.random.default_rng(0).dirichlet(np.ones(n_states), n_states)
+    ax = mc.MarkovChain(P).plot_diagram()
+    assert len(ax.lines) == n_states**2
+    assert {f"{p:.2f}" for p in [*P.max(axis=1), *P[P > 0.2]]} <= set(texts(ax))
+
+
+def test_paths_are_drawn_sorted_by_weight_and_with_their_gaps():
+    fit = mc.fit_chain([["$b$", None, "_a"], ["_a", "$b$"]], ["_a", "$b$"], weights=[1, 2])
+    ax = fit.plot_paths(Figure().add_subplot())
+    assert ax.images[0].get_array().filled(-1).tolist() == [[0, 1, -1], [0, 1, -1], [1, -1, 0]]
+    assert [text.get_text() for text in ax.get_legend().texts] == ["_a", r"\$b\$"]
+
+
+def test_many_states_and_times_are_drawn_in_part_and_say_so():
+    fit = mc.fit_chain(np.tile(np.arange(30), 200))
+    assert fit.plot_paths().get_title() == "2,000 of 6,000 times"
+    assert "commonest 9 of 30" in fit.plot_shares().get_title()
+
+
+def test_the_shares_drawn_are_those_of_the_table():
+    fit = mc.fit_chain(np.random.default_rng(0).integers(3, size=(40, 6)))
+    drawn = [line.get_ydata() for line in fit.plot_shares().lines]
+    assert np.allclose(drawn, fit.shares().T)

@@ -30,7 +30,7 @@ from .words import count_words
 # %% auto #0
 __all__ = ['TransitionCounts', 'holds_counts', 'count_transitions']
 
-# %% ../../../nbs/01_markov/50_data/57_counts.ipynb #9cb12462
+# %% ../../../nbs/01_markov/50_data/57_counts.ipynb #15083ffa
 class TransitionCounts(Result):
     """How often each state was followed by each other.
 
@@ -49,7 +49,7 @@ class TransitionCounts(Result):
 
     Examples
     --------
-    >>> TransitionCounts([[633, 204], [204, 419]], states=["dry", "wet"]).n_transitions
+    >>> mc.TransitionCounts([[633, 204], [204, 419]], states=["dry", "wet"]).n_transitions
     1460
     """
 
@@ -142,7 +142,7 @@ def holds_counts(data: Any) -> bool:
         (find_labels(data.index, data.columns) >= 0).all()
     )
 
-# %% ../../../nbs/01_markov/50_data/57_counts.ipynb #027ea1c2
+# %% ../../../nbs/01_markov/50_data/57_counts.ipynb #d19d4e6a
 def count_transitions(paths: Any, states: Iterable[Hashable] | None = None) -> TransitionCounts:
     """Count the transitions of one path or many.
 
@@ -156,6 +156,16 @@ def count_transitions(paths: Any, states: Iterable[Hashable] | None = None) -> T
     Returns
     -------
     TransitionCounts
+
+    Notes
+    -----
+    The counts are all that a first-order fit needs. They lose the order of the steps and which
+    path made them, which tests of memory and a panel's intervals need.
+
+    Examples
+    --------
+    >>> mc.count_transitions("aabab").transitions
+    [('a', 'a', 1), ('a', 'b', 2), ('b', 'a', 1)]
     """
     if holds_counts(paths):
         given = paths if isinstance(paths, TransitionCounts) else TransitionCounts(paths)
