@@ -27,7 +27,7 @@ _WIDE = 0.2
 # %% auto #0
 __all__ = ['format_probability', 'plot_fit', 'plot_matrix']
 
-# %% ../../nbs/80_plots/10_chain_matrix.ipynb #db51fadf
+# %% ../../nbs/80_plots/10_chain_matrix.ipynb #27e2074d
 def _has_room(shape: tuple[int, ...]) -> bool:
     return shape[0] <= 16 and shape[1] <= 10
 
@@ -91,10 +91,10 @@ def _write_cells(ax: Axes, p: Floats, low: Floats, high: Floats, free: Bools) ->
         else:
             # The interval spans at least three units of the last digit.
             decimals = max(2, math.ceil(math.log10(3 / (high - low)[row, column])))
-            middle, *ends = (
-                format_probability(x.item(row, column), decimals) for x in (p, low, high)
+            ends = (
+                f"{x:.{decimals * (0 < x < 1)}f}" for x in (low[row, column], high[row, column])
             )
-            _write(ax, row - 0.2, column, middle, value, 11)
+            _write(ax, row - 0.2, column, format_probability(float(value), decimals), value, 11)
             _write(ax, row + 0.12, column, span := "–".join(ends), value, min(8, 110 / len(span)))
     rows, columns = np.nonzero(free)
     left = columns - 0.45

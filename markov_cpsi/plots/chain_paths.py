@@ -79,7 +79,7 @@ def _legend(ax: Axes, keys: list[Patch] | list[Line2D]) -> None:
     ax.legend(keys, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
 
-# %% ../../nbs/80_plots/12_chain_paths.ipynb #c4214a24
+# %% ../../nbs/80_plots/12_chain_paths.ipynb #5592021f
 def plot_shares(observed: pd.DataFrame, fitted: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Draw each state's share, given the paths in each state (column) at each time (row)."""
     n_times, total = len(observed), observed.to_numpy().sum()
@@ -88,15 +88,15 @@ def plot_shares(observed: pd.DataFrame, fitted: pd.DataFrame, ax: Axes | None = 
     firsts = np.arange(0, n_times, width)
     middles = (firsts + np.minimum(firsts + width, n_times) - 1) / 2
     ax, keys = axes_or_new(ax), []
-    line: dict[str, Any]
+    dots: dict[str, Any] = {"marker": "o", "markersize": 3, "linewidth": 0.4}
     shown = _commonest(observed.to_numpy().sum(axis=0))
-    for table, line in [(observed, {"marker": "o", "linewidth": 0.4}), (fitted, {"linewidth": 2})]:
+    for table, line in [(observed, dots), (fitted, dots | {"marker": "", "linewidth": 2})]:
         pooled = np.add.reduceat(table.to_numpy(), firsts)
         sizes = pooled.sum(axis=1)
         for colour, state in zip(_COLOURS, shown, strict=False):
             share = pooled[:, state] / np.where(sizes > 0, sizes, np.nan)
             label = plot_text(table.columns[state], 30)
-            keys += ax.plot(middles, share, color=colour, markersize=3, label=label, **line)
+            keys += ax.plot(middles, share, color=colour, label=label, **line)
     kinds = [Line2D([], [], color="0.3", marker="o", markersize=3, linestyle="", label="observed")]
     _legend(ax, [*keys[len(shown) :], *kinds, Line2D([], [], color="0.3", label="fitted")])
     ax.set(xlabel="time step" + f" (pooled in blocks of {width:,})" * (width > 1), ylabel="share")
@@ -105,7 +105,7 @@ def plot_shares(observed: pd.DataFrame, fitted: pd.DataFrame, ax: Axes | None = 
         ax.set_title(f"The commonest {len(shown)} of {observed.shape[1]:,} states", fontsize=10)
     return ax
 
-# %% ../../nbs/80_plots/12_chain_paths.ipynb #d6b020f0
+# %% ../../nbs/80_plots/12_chain_paths.ipynb #84945a9e
 def plot_survival(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Draw the chance that a stay outlasts each length, beside the geometric law."""
     if curves.empty:
@@ -119,7 +119,8 @@ def plot_survival(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:
     for colour, code in zip(_COLOURS, shown, strict=False):
         curve, label = curves[codes == code], plot_text(states[code], 30)
         ages, survival = np.append(0, curve["age"]), np.append(1, curve["survival"])
-        keys += ax.step(ages, survival, where="post", color=colour, label=label)
+        edges = np.maximum(ages - 0.5, 0)  # Each tread is centred on its whole number.
+        keys += ax.step(edges, survival, where="post", color=colour, label=label)
         ax.plot(ages, np.append(1, curve["geometric"]), "--", color=colour, linewidth=1)
     _legend(ax, [*keys, Line2D([], [], color="0.3", linestyle="--", label="geometric")])
     ax.set(xlabel="length of the stay", ylabel="share that last longer", yscale="log")

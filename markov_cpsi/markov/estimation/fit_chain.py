@@ -14,7 +14,7 @@ from scipy import sparse
 
 from ...core.arguments import Ints, check_choice, check_count
 from ..data.paths import Paths
-from ..data.weights import read_counted
+from ..data.word_input import read_counted
 from ..data.words import count_words, distinct_words
 from .fit_result import ChainFit
 from .fitted_rows import FittedRows

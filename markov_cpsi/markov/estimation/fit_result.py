@@ -19,7 +19,7 @@ from ...core.results import Result, Summary, to_plain
 from ..chain.classes import communicating_classes
 from ..chain.markov_chain import MarkovChain, forecast_table
 from ..data.labels import from_to_table, name_labels, object_array
-from ..data.weights import read_counted
+from ..data.word_input import read_counted
 from ..data.words import find_words
 from .fitted_rows import Cells, FittedRows
 from .implied_intervals import ImpliedIntervals, forecast_ends

@@ -19,10 +19,10 @@ from ..chain.sampler import MOST_STEPS
 from ..data.counts import TransitionCounts, count_transitions, holds_counts
 from ..data.labels import locate
 from ..data.paths import Paths, encode_paths
+from ..data.word_input import read_words
 from ..data.words import check_order, count_words
 from ..estimation.fit_result import ChainFit
 from .result import ChainTest, check_test_options
-from .word_input import read_words
 from markov_cpsi.markov.resampling.designs import (
     MANY_PATHS,
     STOPPING_RULES,

@@ -15,9 +15,9 @@ import pandas as pd
 from ...core.arguments import Ints, Seed
 from ..data.counts import holds_counts
 from ..data.paths import encode_paths
+from ..data.word_input import read_words
 from ..data.words import WordCounts, distinct_words, label_words
 from .result import ChainTest, check_test_options, note_mixture
-from .word_input import read_words
 from ..resampling.random_tables import simulate_tables
 from markov_cpsi.markov.tables.contingency import (
     TableStack,

@@ -104,7 +104,7 @@ def count_parameters(histories: Ints, pairs: Ints) -> int:
     left = successors > 0
     return int(left.sum() * free + further[left] @ (successors[left] - 1))
 
-# %% ../../../nbs/01_markov/04_hypotheses/04_order.ipynb #ca5f65c4
+# %% ../../../nbs/01_markov/04_hypotheses/04_order.ipynb #e86ad136
 N_FOLDS = 10
 PRIORS = np.array([0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0])
 
@@ -121,7 +121,7 @@ def held_out_losses(words: Ints, folds: Ints, n_states: int) -> Floats:
 
     counts, totals = in_other_folds(cells[:, :-1]), in_other_folds(cells[:, :-2])
     scores = [log_likelihood(held, posterior_mean(counts, totals, c, n_states)) for c in PRIORS]
-    return -np.array(scores) / len(words)
+    return np.array([-score / len(words) for score in scores])
 
 # %% ../../../nbs/01_markov/04_hypotheses/04_order.ipynb #963be106
 def _cross_validate(paths: Paths, max_order: int) -> tuple[Floats, Floats]:

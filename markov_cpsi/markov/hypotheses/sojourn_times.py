@@ -72,7 +72,7 @@ class SojournTimes(Result):
         notes = ("Method", method), ("Assumed", assumed)
         return Summary("Lengths of stays", finding, {"": self.by_state}, notes)
 
-# %% ../../../nbs/01_markov/04_hypotheses/54_sojourn_times.ipynb #8c652c3b
+# %% ../../../nbs/01_markov/04_hypotheses/54_sojourn_times.ipynb #e8998ecd
 def _by_state(stays: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
     state, survival = curves["state"], curves["survival"]
     before = survival.groupby(state).shift(fill_value=1)
@@ -128,6 +128,6 @@ def sojourn_times(paths: Any, *, from_entry: bool = False) -> SojournTimes:
     staying = 1 - 1 / by_state["markov_mean"].loc[curves["state"]].to_numpy()
     curves["geometric"] = np.power(staying, curves["age"])
     for table in (stays, curves):
-        table["state"] = encoded.states.take(table["state"])
-    labels = encoded.states.take(by_state.index).rename("state")
+        table["state"] = encoded.states.take(table["state"].to_numpy())
+    labels = encoded.states.take(by_state.index.to_numpy()).rename("state")
     return SojournTimes(stays, curves, by_state.set_axis(labels))

@@ -65,7 +65,7 @@ def age_tables(stays: pd.DataFrame, n_states: int) -> Ints:
     left = np.diff([np.bincount(state, ended & (last_age <= b), n_states) for b in bounds], axis=0)
     return np.array([steps - left, left], dtype=np.int64).T
 
-# %% ../../../nbs/01_markov/04_hypotheses/05_sojourns.ipynb #d5335f7a
+# %% ../../../nbs/01_markov/04_hypotheses/05_sojourns.ipynb #cceda407
 def read_stays(data: Any) -> tuple[pd.DataFrame, Paths]:
     """Return the stays of paths in any form, and the encoded paths."""
     if holds_counts(data):
@@ -76,10 +76,10 @@ def read_stays(data: Any) -> tuple[pd.DataFrame, Paths]:
 
 
 def _residuals(stack: TableStack, states: pd.Index) -> pd.DataFrame:
-    state, age, leaves, *numbers = adjusted_residuals(stack)
+    state, age, leaves, observed, expected, residual = adjusted_residuals(stack)
     names = np.array([str(2**k) if k < 2 else f"{2 ** (k - 1) + 1}–{2**k}" for k in range(40)])
     labels = {"from": states[state], "age": names[age], "to": np.where(leaves, "leave", "stay")}
-    return residual_table(labels, *numbers)
+    return residual_table(labels, observed, expected, residual)
 
 # %% ../../../nbs/01_markov/04_hypotheses/05_sojourns.ipynb #6e27e16f
 def sojourn_test(
