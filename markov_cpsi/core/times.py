@@ -50,22 +50,18 @@ def number_periods(labels: Sequence[str]) -> list[int] | None:
     ranks = {key: rank for rank, key in enumerate(sorted(keys))}
     return [ranks[key] for key in keys]
 
-# %% ../../nbs/90_core/21_times.ipynb #ecbff2bc
+# %% ../../nbs/90_core/21_times.ipynb #266d08e1
 def as_times(labels: pd.Index) -> pd.Index | None:
     """Return labels as numbers, dates or durations; None if they have no order in time."""
     if isinstance(labels, pd.CategoricalIndex):
-        values = pd.Index(np.asarray(labels))
-        return (
-            pd.Index(labels.codes)
-            if labels.ordered and values.dtype.kind == "O"
-            else as_times(values)
-        )
+        return pd.Index(labels.codes) if labels.ordered else as_times(pd.Index(np.asarray(labels)))
     labels = labels.left if isinstance(labels, pd.IntervalIndex) else labels.infer_objects()
     if isinstance(labels, pd.PeriodIndex):
         ordinals = pd.Index(labels.astype("int64"))
         return ordinals.where(labels.notna()) if labels.hasnans else ordinals
     if labels.dtype.kind in "iufmM":
-        return labels
+        in_arrow = isinstance(labels.dtype, pd.ArrowDtype)
+        return as_times(pd.Index(labels.to_numpy())) if in_arrow else labels
     codes, distinct = labels.factorize()
     texts = list(map(str, distinct))
     if not texts or not re.search(r"\d", texts[0]):
