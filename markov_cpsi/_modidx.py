@@ -2172,6 +2172,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                'markov_cpsi/markov/hypotheses/sojourns.py'),
                                                         'markov_cpsi.markov.hypotheses.sojourns.kaplan_meier': ( '01_markov/04_hypotheses/sojourns.html#kaplan_meier',
                                                                                                                  'markov_cpsi/markov/hypotheses/sojourns.py'),
+                                                        'markov_cpsi.markov.hypotheses.sojourns.merge_old_ages': ( '01_markov/04_hypotheses/sojourns.html#merge_old_ages',
+                                                                                                                   'markov_cpsi/markov/hypotheses/sojourns.py'),
                                                         'markov_cpsi.markov.hypotheses.sojourns.read_stays': ( '01_markov/04_hypotheses/sojourns.html#read_stays',
                                                                                                                'markov_cpsi/markov/hypotheses/sojourns.py'),
                                                         'markov_cpsi.markov.hypotheses.sojourns.sojourn_test': ( '01_markov/04_hypotheses/sojourns.html#sojourn_test',

@@ -43,6 +43,12 @@ def test_the_statistic_matches_a_step_by_step_count(seed):
         for x, y in pairwise(path):
             tables[x][(age - 1).bit_length(), int(x != y)] += 1
             age = age + 1 if x == y else 1
+    for table in tables.values():
+        stayed, left = table.sum(axis=0)
+        for k in range(6, 0, -1):
+            if left * (stayed / (stayed + left)) ** 2 ** (k - 1) < 5:
+                table[k - 1] += table[k]
+                table[k] = 0
     options = {"correction": False, "lambda_": "log-likelihood"}
     parts = [stats.chi2_contingency(t[t.any(axis=1)], **options) for t in tables.values()]
     result = mc.sojourn_test(paths, method="asymptotic")
@@ -85,3 +91,11 @@ def test_cross_validation_matches_refitting(n_paths):
     assert choice.order == choice.held_out_losses.argmin() == 1
     assert ("Differences between people" in repr(choice)) == (n_paths > 1)
     assert len(choice.plot().lines) == 3
+
+
+def test_the_level_holds_on_a_sticky_chain():
+    paths = mc.MarkovChain(0.01 + 0.96 * np.eye(4)).simulate(3000, rng=3, n_paths=300)
+    pvalues = np.array(
+        [mc.sojourn_test(path, n_draws=39, rng=i).pvalue for i, path in enumerate(paths)]
+    )
+    assert np.mean(pvalues <= 0.2) < 0.2 + 2 * np.sqrt(0.2 * 0.8 / 300)

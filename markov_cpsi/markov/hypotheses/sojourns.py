@@ -25,7 +25,7 @@ from markov_cpsi.markov.tables.contingency import (
 )
 
 # %% auto #0
-__all__ = ['find_stays', 'kaplan_meier', 'age_tables', 'read_stays', 'sojourn_test']
+__all__ = ['FEWEST_ENDINGS', 'find_stays', 'kaplan_meier', 'age_tables', 'merge_old_ages', 'read_stays', 'sojourn_test']
 
 # %% ../../../nbs/01_markov/04_hypotheses/05_sojourns.ipynb #0384cc70
 def find_stays(paths: Paths) -> pd.DataFrame:
@@ -65,7 +65,22 @@ def age_tables(stays: pd.DataFrame, n_states: int) -> Ints:
     left = np.diff([np.bincount(state, ended & (last_age <= b), n_states) for b in bounds], axis=0)
     return np.array([steps - left, left], dtype=np.int64).T
 
-# %% ../../../nbs/01_markov/04_hypotheses/05_sojourns.ipynb #cceda407
+# %% ../../../nbs/01_markov/04_hypotheses/05_sojourns.ipynb #f3ce34b0
+FEWEST_ENDINGS = 5
+
+
+def merge_old_ages(tables: Ints) -> tuple[Ints, Ints]:
+    """Merge each state's oldest classes into one; return the tables and that class's number."""
+    stayed, left = tables.sum(axis=1).T[..., None]
+    classes = np.arange(tables.shape[1])
+    ending_later = left * (stayed / np.maximum(stayed + left, 1)) ** 2 ** classes[:-1]
+    oldest, merged = (ending_later >= FEWEST_ENDINGS).sum(axis=1), np.zeros_like(tables)
+    np.add.at(
+        merged, (np.arange(len(tables))[:, None], np.minimum(classes, oldest[:, None])), tables
+    )
+    return merged, oldest
+
+# %% ../../../nbs/01_markov/04_hypotheses/05_sojourns.ipynb #2d8da4ca
 def read_stays(data: Any) -> tuple[pd.DataFrame, Paths]:
     """Return the stays of paths in any form, and the encoded paths."""
     if holds_counts(data):
@@ -75,13 +90,16 @@ def read_stays(data: Any) -> tuple[pd.DataFrame, Paths]:
     return find_stays(paths), paths
 
 
-def _residuals(stack: TableStack, states: pd.Index) -> pd.DataFrame:
+def _residuals(stack: TableStack, oldest: Ints, states: pd.Index) -> pd.DataFrame:
     state, age, leaves, observed, expected, residual = adjusted_residuals(stack)
-    names = np.array([str(2**k) if k < 2 else f"{2 ** (k - 1) + 1}–{2**k}" for k in range(40)])
-    labels = {"from": states[state], "age": names[age], "to": np.where(leaves, "leave", "stay")}
+    names = [
+        f"{2**k // 2 + 1}" + ("+" if k == top else f"–{2**k}" * (k > 1))
+        for k, top in zip(age.tolist(), oldest[state], strict=True)
+    ]
+    labels = {"from": states[state], "age": names, "to": np.where(leaves, "leave", "stay")}
     return residual_table(labels, observed, expected, residual)
 
-# %% ../../../nbs/01_markov/04_hypotheses/05_sojourns.ipynb #6e27e16f
+# %% ../../../nbs/01_markov/04_hypotheses/05_sojourns.ipynb #598f0d18
 def sojourn_test(
     paths: Any,
     *,
@@ -114,7 +132,8 @@ def sojourn_test(
     Notes
     -----
     It assumes independent paths that share one law at all times, and censoring that does not
-    foresee the end of a stay. People who differ in their chance of leaving make it reject.
+    foresee the end of a stay. People who differ in their chance of leaving make it reject. A
+    state that is left five times or fewer is not tested.
 
     References
     ----------
@@ -128,7 +147,8 @@ def sojourn_test(
     """
     check_test_options(method, statistic, n_draws)
     stays, encoded = read_stays(paths)
-    stack = stack_tables(age_tables(stays, len(encoded.states)))
+    tables, oldest = merge_old_ages(age_tables(stays, len(encoded.states)))
+    stack = stack_tables(tables)
     simulation, null_draws = simulate_tables(stack, statistic, method, rng, n_draws)
     result = ChainTest(
         title="Test of geometric stays",
@@ -136,7 +156,7 @@ def sojourn_test(
         statistic=float(stack.statistics(statistic).sum()),
         statistic_name=statistic,
         df=stack.df,
-        build_residuals=partial(_residuals, stack, encoded.states),
+        build_residuals=partial(_residuals, stack, oldest, encoded.states),
         simulation=simulation,
         null_draws=null_draws,
         notes=(("Assumed", "Independent paths, with one law for all paths and times."),),
