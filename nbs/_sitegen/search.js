@@ -29,7 +29,7 @@
 
   function score({ item, fields }, term) {
     let total = 0;
-    for (const [name, counts] of fields) {
+    for (const [name, counts] of Object.entries(fields)) {
       const count = counts.get(term) ?? 0;
       // A page's title speaks for the page, and only faintly for each of its sections.
       const weight = name === "title" && item.section ? 0.5 : FIELD_WEIGHTS[name];
@@ -49,8 +49,9 @@
     vocabulary = new Map();
 
     add(item) {
-      const fields = Object.keys(FIELD_WEIGHTS).map((name) => [name, tally(item[name])]);
-      for (const term of new Set(fields.flatMap(([, counts]) => [...counts.keys()])))
+      const names = Object.keys(FIELD_WEIGHTS);
+      const fields = Object.fromEntries(names.map((name) => [name, tally(item[name])]));
+      for (const term of new Set(names.flatMap((name) => [...fields[name].keys()])))
         this.vocabulary.set(term, (this.vocabulary.get(term) ?? 0) + 1);
       this.entries.push({ item, fields });
     }
@@ -71,7 +72,10 @@
         const scores = wanted.map((term) => rarity(term) * score(entry, term));
         const share = scores.filter(Boolean).length / wanted.length;
         const isNamed = entry.item.kind === "reference" && entry.item.section === name;
-        const total = isNamed ? Infinity : scores.reduce((a, b) => a + b, 0) * share ** 2;
+        // A page whose keywords hold the whole query is the one that was meant.
+        const isMeant = wanted.every((term) => entry.fields.keywords.has(term));
+        const sum = scores.reduce((a, b) => a + b, 0);
+        const total = isNamed ? Infinity : sum * share ** 2 * (isMeant ? 3 : 1);
         return { item: entry.item, total };
       });
       return hits

@@ -24,7 +24,9 @@ def _tasks(pages: list[Page]) -> dict[Path, str]:
 
 def annotate_index(index: Path, pages: list[Page]) -> None:
     """Give each entry its kind of page, and each page its file's name and tasks as keywords."""
+    # Quarto would show the top of a page of the reference in place of the entry that matched.
     entries = json.loads(index.read_bytes())
+    entries = [entry for entry in entries if not re.fullmatch("api/[^#]*", entry["href"])]
     by_url, tasks = {page.url: page for page in pages}, _tasks(pages)
     for entry in entries:
         url, _, anchor = entry["href"].partition("#")
@@ -33,6 +35,8 @@ def annotate_index(index: Path, pages: list[Page]) -> None:
             continue
         entry["kind"] = "lesson" if page.is_lesson else "internal" if page.is_internal else "guide"
         entry["text"] = re.sub(r"This page is the notebook .*", "", entry["text"])
+        # Quarto drops a heading that follows the title directly.
+        entry["section"] = entry["section"] or anchor.replace("-", " ").capitalize()
         if not anchor:
             entry["keywords"] = f"{Path(url).stem.replace('_', ' ')} {tasks[page.path]}"
     index.write_text(json.dumps(entries), encoding="utf-8")

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+import json
 import re
-from html import escape
+from html import escape, unescape
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,11 @@ from reference import link_names
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _LONGEST_OPEN_DOCSTRING = 5
+_STILL = re.compile(r"(widgets\.\w+|\.still)\(\)\Z")
+_HOW_TO_RUN = """::: still
+The picture below is a still. To move its controls, run this cell in JupyterLab (`make lab`), or
+open all the widgets with `make class`; see [Install](/index.ipynb#install).
+:::"""
 
 
 def _split_title(nb: Any, page: Page) -> None:
@@ -88,6 +94,13 @@ def _show_outputs(cell: Any) -> None:
             data["text/markdown"] = f"````{{=html}}\n{''.join(data.pop('text/html'))}\n````\n"
 
 
+def _reading(cell: Any) -> str:
+    """Describe a widget's still by the sentence that is shown with it."""
+    texts = [o.get("text") or o.get("data", {}).get("text/markdown", "") for o in cell.outputs]
+    text = "".join(map("".join, texts)).partition("\n")[0]
+    return f"A still of the widget. {unescape(text)}"
+
+
 def _present_code(cell: Any, page: Page) -> list[Any]:
     """Return the cells that stand for one cell of code."""
     directives = cell.directives_.keys()
@@ -101,13 +114,9 @@ def _present_code(cell: Any, page: Page) -> list[Any]:
         return [cell, *_fold_docstrings(cell)]
     elif "fig-cap" in directives and "code-summary" not in directives:
         cell.source = f'#| code-summary: "Code for the figure"\n{cell.source}'
-    elif re.search(r"^mc\.widgets\.\w+\(\)\Z", cell.source, re.MULTILINE):
-        still = (
-            "::: still\nThe picture below is a still. To move its controls, run this cell in "
-            "JupyterLab (`make lab`), or open all the widgets with `make class`; see "
-            "[Install](/index.ipynb#install).\n:::"
-        )
-        return [mk_cell(still, "markdown"), cell]
+    elif _STILL.search(cell.source):
+        cell.source = f"#| fig-alt: {json.dumps(_reading(cell))}\n{cell.source}"
+        return [mk_cell(_HOW_TO_RUN, "markdown"), cell]
     return [cell]
 
 

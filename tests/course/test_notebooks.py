@@ -38,7 +38,7 @@ def test_no_lesson_is_cited_by_a_number():
     assert_none([notebook for notebook in NOTEBOOKS if number.search(notebook.prose)])
 
 
-def test_every_figure_has_a_caption_and_alt_text():
+def test_every_figure_is_saved_with_a_caption_and_alt_text():
     faults = []
     for notebook in (notebook for notebook in NOTEBOOKS if not notebook.is_internal):
         for cell in notebook.cells:
@@ -46,7 +46,7 @@ def test_every_figure_has_a_caption_and_alt_text():
             # A widget's still is described by its own reading.
             is_still = re.search(r"widgets\.\w+\(\)|\.still\(\)", cell["source"])
             described = re.findall(r"^#\| fig-(cap|alt): \S", cell["source"], re.MULTILINE)
-            if draws and not is_still and sorted(described) != ["alt", "cap"]:
+            if not is_still and sorted(described) != ["alt", "cap"] * draws:
                 faults.append(f"{notebook}: {cell['source'].splitlines()[-1]}")
     assert_none(faults)
 

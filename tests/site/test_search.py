@@ -22,6 +22,8 @@ FIRST_RESULTS = {
     "polyhed": "selective/polyhedral_lemma",
     "multiple testing": "selective/multiplicity",
     "read an Excel file": "manual/files",
+    "installation": "index",
+    "absorbing state": "markov/chain/passage",
     "Nile": "cases/nile",
 }
 

@@ -125,10 +125,12 @@ def test_a_lesson_shows_its_code_and_folds_its_solutions_and_docstrings(lesson, 
 
 
 def test_every_figure_outside_the_internals_has_its_caption_and_alt_text(pages):
-    for notebook in (notebook for notebook in NOTEBOOKS if not notebook.is_internal):
+    def is_described(notebook):
         html = pages[notebook.page].html
-        assert html.count("<figcaption") >= notebook.code.count("#| fig-cap:"), notebook
-        assert_none([(notebook, i) for i in re.findall("<img[^>]*>", html) if ' alt="' not in i])
+        captioned = html.count("<figcaption") >= notebook.code.count("#| fig-cap:")
+        return captioned and all(' alt="' in image for image in re.findall("<img[^>]*>", html))
+
+    assert_none([each for each in NOTEBOOKS if not each.is_internal and not is_described(each)])
 
 
 def test_the_picture_of_a_widget_says_that_it_is_a_still(pages):
