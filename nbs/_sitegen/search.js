@@ -39,8 +39,9 @@
     return total * KIND_WEIGHTS[item.kind];
   }
 
-  function excerpt(text, term) {
-    const start = text.lastIndexOf(" ", text.toLowerCase().indexOf(term) - 50) + 1;
+  // A page shows its description, and a section the words around the match.
+  function excerpt({ text, section }, term) {
+    const start = section ? text.lastIndexOf(" ", text.toLowerCase().indexOf(term) - 50) + 1 : 0;
     return `${start ? "… " : ""}${text.slice(start, start + 220).replace(/&\w*$/, "")} …`;
   }
 
@@ -82,7 +83,7 @@
         .filter((hit) => hit.total > 0)
         .sort((a, b) => b.total - a.total)
         .slice(0, limit)
-        .map(({ item }) => ({ item: { ...item, text: excerpt(item.text, wanted[0]) } }));
+        .map(({ item }) => ({ item: { ...item, text: excerpt(item, wanted[0]) } }));
     }
   };
 })();

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections import defaultdict
+from html import escape
 from pathlib import Path
 
 from fastcore.nbio import read_nb
@@ -34,9 +35,10 @@ def annotate_index(index: Path, pages: list[Page]) -> None:
             entry["kind"] = "reference"
             continue
         entry["kind"] = "lesson" if page.is_lesson else "internal" if page.is_internal else "guide"
-        entry["text"] = re.sub(r"This page is the notebook .*", "", entry["text"])
+        entry["text"] = re.sub(r"(Read first:|This page is the notebook) .*", "", entry["text"])
         # Quarto drops a heading that follows the title directly.
         entry["section"] = entry["section"] or anchor.replace("-", " ").capitalize()
         if not anchor:
             entry["keywords"] = f"{Path(url).stem.replace('_', ' ')} {tasks[page.path]}"
+            entry["text"] = f"{escape(page.description)}\n{entry['text']}"
     index.write_text(json.dumps(entries), encoding="utf-8")
