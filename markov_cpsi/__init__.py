@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/99___init__.ipynb #aa3b695a
+# %% ../nbs/99___init__.ipynb #8f988b02
 from typing import TYPE_CHECKING
 
 from .core.public_names import lazy_names
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from markov_cpsi.changepoint.data.simulator import SimulatedSeries as SimulatedSeries
     from markov_cpsi.changepoint.data.simulator import simulate_series as simulate_series
     from markov_cpsi.changepoint.detect.detect_changes import detect_changes as detect_changes
+    from markov_cpsi.changepoint.detect.intervention import intervention_test as intervention_test
+    from markov_cpsi.changepoint.detect.intervention_result import (
+        InterventionTest as InterventionTest,
+    )
     from markov_cpsi.changepoint.detect.result import SeriesChanges as SeriesChanges
     from markov_cpsi.changepoint.scan.detector_result import SelectiveTest as SelectiveTest
     from markov_cpsi.changepoint.scan.result import Scan as Scan

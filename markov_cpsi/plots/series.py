@@ -105,7 +105,7 @@ def _typical_range(low: Floats, high: Floats) -> tuple[Floats, Floats]:
     top = highs.where(highs <= top + room).max().to_numpy()
     return np.nan_to_num((top + bottom) / 2), np.where(top > bottom, top - bottom, 1.0)
 
-# %% ../../nbs/80_plots/30_series.ipynb #14dc2261
+# %% ../../nbs/80_plots/30_series.ipynb #2f4704a7
 @dataclass(frozen=True, eq=False)
 class SeriesPlot:
     """A drawn series, on which changes, levels and single values can be marked."""
@@ -136,6 +136,13 @@ class SeriesPlot:
             self.ax.broken_barh(spans, (0, 1), transform=tall, color=colour, alpha=0.18, lw=0)
         height = 1.0 if len(x) <= 60 else 0.04  # Many lines would hide the series.
         self.ax.vlines(x, 1 - height, 1, colour, transform=tall, lw=1.2, zorder=3)
+
+    def draw_fitted(self, fitted: Floats) -> None:
+        """Draw a fitted mean, with a row for each of the series'; a heat map shows it already."""
+        if self.gains.any():
+            edges, _, mean, _ = _bins(fitted, np.empty((0, 2), dtype=np.int64), _MOST_POINTS)
+            x = self.time.x((edges[:-1] + edges[1:] - 1) // 2)
+            self.ax.plot(x, self.y(mean), "k", lw=1.0)
 
     def draw_levels(self, change_points: ArrayLike, means: ArrayLike) -> None:
         """Draw the segments' means, a row for each segment; a heat map shows them already."""

@@ -11,8 +11,7 @@ from markov_cpsi.changepoint.detect.estimate import estimate_noise
 from markov_cpsi.changepoint.detect.evidence import log_weighted_chi2_tail
 from markov_cpsi.changepoint.detect.jumps import measure_jumps
 from markov_cpsi.changepoint.detect.location import split_profile
-from markov_cpsi.changepoint.noise.autoregression import autocovariances, burg, levinson
-from markov_cpsi.changepoint.noise.channels import fit_noise
+from markov_cpsi.changepoint.noise.autoregression import autocovariances, burg, fit_noise, levinson
 from markov_cpsi.changepoint.noise.partial_sums import WindowNoise
 
 

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..data.cleaned import UsableSeries, usable_series
 from ..data.series import LabelledSeries
-from ..data.usable import UsableSeries, usable_series
 from ..mosum.aggregation import Aggregation, choose_aggregation
 from ..mosum.candidates import find_candidates
 from ..mosum.cusum import centre_cusums, prefix_sums, window_cusums
