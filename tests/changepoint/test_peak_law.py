@@ -12,7 +12,6 @@ from markov_cpsi.changepoint.mosum.aggregation import choose_aggregation
 from markov_cpsi.changepoint.mosum.candidates import find_candidates
 from markov_cpsi.changepoint.mosum.cusum import prefix_sums
 from markov_cpsi.changepoint.noise.partial_sums import WindowNoise
-from markov_cpsi.changepoint.scan.peak_law import log_peak_tail
 from markov_cpsi.changepoint.scan.peak_table import peak_law
 
 
@@ -74,14 +73,3 @@ def test_a_stationary_matrix_has_the_law_of_its_autocovariances():
     xi = 0.5 ** np.arange(20)
     by_matrix, by_lags = length_law(10, 2, 7 * toeplitz(xi)), length_law(10, 2, xi)
     assert by_matrix.log_pvalues(3.0) == pytest.approx(by_lags.log_pvalues(3.0), abs=1e-6)
-
-
-@pytest.mark.parametrize(("h", "n_channels", "phi"), [(5, 1, 0), (50, 8, 0), (25, 2, 0.6)])
-def test_the_closed_form_is_near_the_table_in_the_tail_and_errs_on_the_safe_side(
-    h, n_channels, phi
-):
-    xi, heights = ar1_autocovariance(phi), stats.chi.isf([1e-3, 1e-5, 1e-8], n_channels)
-    law = length_law(h, n_channels, xi)
-    tabulated = law.log_pvalues(heights) + np.log(law.chance)
-    ratios = np.exp(log_peak_tail(heights, h, n_channels, xi) - tabulated)
-    assert ((ratios > 0.95) & (ratios < 1.4)).all()

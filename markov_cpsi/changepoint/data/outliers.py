@@ -29,7 +29,7 @@ def lonely_rows(x: Floats, limit: float, reach: int) -> Ints:
         far[t] = count > reach
     return np.flatnonzero(far)
 
-# %% ../../../nbs/03_changepoint/01_data/02_outliers.ipynb #1b85393b
+# %% ../../../nbs/03_changepoint/01_data/02_outliers.ipynb #9be70eb9
 _LAG = 4
 
 _MOST_SAMPLED = 20_000
@@ -44,7 +44,7 @@ def step_scale(x: Floats) -> float:
         special.ndtri(0.5 + (rank + 0.5) / len(steps) / 2) * math.sqrt(2)
     )
     moves = steps[steps > 0] if typical == 0 else steps[:0]
-    # Rare counts mostly stand still, and their unit is their smallest move. Noiseless steps have none.
+    # Rare counts mostly stand still, and their unit is their smallest move; exact steps have none.
     return float(moves.min() / 2 if len(moves) > 2 * _LAG else typical)
 
 # %% ../../../nbs/03_changepoint/01_data/02_outliers.ipynb #df0d7381

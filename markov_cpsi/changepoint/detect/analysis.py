@@ -71,7 +71,7 @@ def search_with_seasons(plain: Channel, settings: Settings) -> list[Candidate]:
         models += search(again)
     return models
 
-# %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #a1f56017
+# %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #65afddb4
 def keep_rows(c: Channel, kept: Bools) -> Channel:
     """Return the channel with only the `kept` rows."""
     return replace(
@@ -84,7 +84,7 @@ def keep_rows(c: Channel, kept: Bools) -> Channel:
 
 
 def analyse(column: CleanedColumn, settings: Settings) -> Pool:
-    """Find a channel's candidate models, then its weights and outliers under the best, and repeat."""
+    """Find a channel's candidate models, take weights and outliers from the best, and repeat."""
     plain = settings.channel(column)
     models = search_with_seasons(plain, settings)
     for turn in range(2):

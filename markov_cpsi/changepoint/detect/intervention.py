@@ -65,7 +65,7 @@ def measure_intervention(fit: Fit, confidence_level: float) -> Sizes:
         log_t_tails(fit.sizes / error, df),
     )
 
-# %% ../../../nbs/03_changepoint/05_detect/13_intervention.ipynb #be54c045
+# %% ../../../nbs/03_changepoint/05_detect/13_intervention.ipynb #6368afa3
 def intervention_test(
     y: Any,
     at: Any,
@@ -141,7 +141,8 @@ def intervention_test(
             periods += sizes.fit.channel.periods
     if not (tested := ~np.isnan(found[2])).any():
         raise ValueError(
-            f"y needs a channel that varies and has at least 3 values on each side of {format_label(series.index[row])}."
+            "y needs a channel that varies and has at least 3 values on each side of "
+            f"{format_label(series.index[row])}."
         )
     found[2, tested] = np.exp(holm(found[2, tested]))
     cells = sorted(

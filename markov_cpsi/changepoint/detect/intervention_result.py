@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['InterventionTest']
 
-# %% ../../../nbs/03_changepoint/05_detect/57_intervention_result.ipynb #f9420052
+# %% ../../../nbs/03_changepoint/05_detect/57_intervention_result.ipynb #f0c1c600
 @dataclass(frozen=True, repr=False, eq=False)
 class InterventionTest(Result):
     """Whether the level of a series jumped at a time that was known beforehand.
@@ -109,20 +109,21 @@ class InterventionTest(Result):
         """Return the jump, and the background that it was measured against."""
         (low, high), level = self.confidence_interval(), f"{100 * self.confidence_level:g}%"
         several, strongest = len(self.channels) > 1, self.channels[self.channel_pvalues.argmin()]
-        background = ["a trend"] * self.trend + [
-            f"a season of {period:.5g} rows" for period in self.periods
+        seasons = [f"a season of {period:.5g} rows" for period in self.periods]
+        allowed = " and ".join(["a trend"] * self.trend + seasons + ["the fitted noise"])
+        notes = [
+            ("Method", f"Generalised least squares, with {allowed}. The p-value is approximate."),
+            ("Assumed", "The time was chosen without looking at these data."),
         ]
-        notes = {
-            "Outliers": f"{counted(len(self.outlier_cells), 'value')} set aside."
-            * bool(len(self.outlier_cells)),
-            "Method": f"Generalised least squares, allowing for {' and '.join([*background, 'the fitted noise'])}. The p-value is approximate.",
-            "Assumed": "The time was chosen without looking at these data. Nothing else changed abruptly.",
-        }
+        if len(self.outlier_cells):
+            notes.insert(0, ("Outliers", f"{counted(len(self.outlier_cells), 'value')} set aside."))
+        subject = f"The level of {format_label(strongest)}" if several else "The level"
         return Summary(
-            f"Intervention at {format_label(self.label)} ({counted(len(self.series.index), 'row')})",
-            f"The level{f' of {format_label(strongest)}' * several} jumps by {self.jump:+.4g} ({level} interval {low:.4g} to {high:.4g}); p = {format_pvalue(self.pvalue)}.",
+            f"Intervention at {format_label(self.label)} ({counted(len(self.fitted), 'row')})",
+            f"{subject} jumps by {self.jump:+.4g} ({level} interval {low:.4g} to {high:.4g}); "
+            f"p = {format_pvalue(self.pvalue)}.",
             {f"Jumps, with {level} intervals": self.to_frame()} if several else {},
-            [(heading, note) for heading, note in notes.items() if note],
+            notes,
         )
 
     def plot(self, ax: Axes | None = None) -> Axes:

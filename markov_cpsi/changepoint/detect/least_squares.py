@@ -139,10 +139,10 @@ def gram_matrix(
                     gram[offsets[i] + active[b]] += dot(white[b, : end - start], weighted)
     return gram, first, offsets
 
-# %% ../../../nbs/03_changepoint/05_detect/50_least_squares.ipynb #b90fbe02
+# %% ../../../nbs/03_changepoint/05_detect/50_least_squares.ipynb #0e4607fc
 @kernel
 def cholesky(gram: Floats, first: Ints, offsets: Ints) -> None:
-    """Replace `gram` by its Cholesky factor; a column that repeats others gets an infinite pivot."""
+    """Replace `gram` by its Cholesky factor; a redundant column gets an infinite pivot."""
     for i in range(len(first)):
         row = offsets[i]
         for j in range(first[i], i + 1):

@@ -61,7 +61,7 @@ class Channel:
         times = np.arange(len(x), dtype=np.int32) if times is None else times
         return cls(x, times, np.ones(len(x), np.float32), floor, np.empty((0, len(x))))
 
-# %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #4413c9b0
+# %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #a073f621
 @dataclass(frozen=True, eq=False)
 class Fit:
     """A candidate model: a background, changes and noise, fitted together."""
@@ -101,17 +101,17 @@ class Fit:
 
     @cached_property
     def memory(self) -> tuple[float, float, float]:
-        """The nearest AR(1)'s φ, if positive, and its innovations' variance; and the persistence."""
+        """The nearest AR(1)'s φ (at least 0) and innovation variance, and the persistence."""
         phi, ratio, persistence = memory(self.noise.reflections, self.noise.ma, len(self.channel.x))
         return max(phi, 0.0), ratio * self.noise.variance, persistence
 
-# %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #d78e081c
+# %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #8c10a18e
 ON_A_TREND = 4.5
 
 
 @kernel
 def trend_penalty(degree: int, n_rows: int, n_changes: int) -> float:
-    """Return AIC's penalty for a line and more than BIC's for a curve, raised if there are changes."""
+    """Return AIC's penalty for a line and over BIC's for a curve, and more beside changes."""
     if degree == 0:
         return 0.0
     return (2 if degree == 1 else 6 + (degree - 1) * math.log(n_rows)) + ON_A_TREND * (
@@ -136,11 +136,11 @@ def choose_degree(
         squares += roots[degree - 1] ** 2
     return best, best_squares / n_rows, deviance - least + trend_penalty(best, n_rows, n_changes)
 
-# %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #73e627cc
+# %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #dd9e1492
 def fit_mean(
     c: Channel, positions: Ints, kinds: Ints, noise: Arma, highest: int = MOST_DEGREE
 ) -> Fit:
-    """Fit the mean by generalised least squares in the given noise, and choose the trend's degree."""
+    """Fit the mean by generalised least squares in this noise, and choose the trend's degree."""
     n, (tents, places, signs) = len(c.x), change_columns(positions, kinds, c.times)
     lowest = max(c.degrees[0], int(SLOPE in kinds.tolist()))
     highest = max(lowest, min(highest, c.degrees[1], n // 10))

@@ -46,9 +46,9 @@ def nearest_rival(pool: Pool, chosen: Fit, index: pd.Index) -> str:
         is_close = rival.score < own.score + _NEARLY and chosen.degree > rival.fit.degree
     return _model_name(rival.fit, index) if is_close else ""
 
-# %% ../../../nbs/03_changepoint/05_detect/55_notes.ipynb #c1a1dd63
+# %% ../../../nbs/03_changepoint/05_detect/55_notes.ipynb #71ce02bc
 def by_channel_note(what: Mapping[Hashable, str], n_channels: int, sentence: str) -> str:
-    """Fill `sentence` with what is said of each channel, naming the channel if there are several."""
+    """Fill `sentence` with what is said of each channel, named if there are several."""
     parts = [
         f"{text} ({format_label(name)})" if n_channels > 1 else text for name, text in what.items()
     ]

@@ -39,7 +39,7 @@ def calendar_periods(index: pd.Index) -> tuple[float, ...]:
         if 2 <= p <= len(index) / 2
     )
 
-# %% ../../../nbs/03_changepoint/05_detect/52_options.ipynb #37d69252
+# %% ../../../nbs/03_changepoint/05_detect/52_options.ipynb #0fd87374
 def check_periods(period: Any, n_rows: int) -> tuple[float, ...] | None:
     """Return the periods that were given, or None if they are to be sought."""
     if isinstance(period, str) and period == "auto":
@@ -52,11 +52,12 @@ def check_periods(period: Any, n_rows: int) -> tuple[float, ...] | None:
     for p in periods:
         if not isinstance(p, Real) or not 2 <= float(p) <= n_rows / 2:
             raise ValueError(
-                f'period must be "auto", None, or numbers of rows from 2 to half the length of y ({n_rows / 2:g}), not {p!r}.'
+                f'period must be "auto", None, or numbers of rows from 2 to half the length of '
+                f"y ({n_rows / 2:g}), not {p!r}."
             )
     return tuple(sorted(set(map(float, periods))))
 
-# %% ../../../nbs/03_changepoint/05_detect/52_options.ipynb #85a00327
+# %% ../../../nbs/03_changepoint/05_detect/52_options.ipynb #58d39838
 _MOST_COVARIATES = 100
 
 
@@ -69,7 +70,8 @@ def check_covariates(covariates: Any, series: LabelledSeries) -> Floats:
     n_rows, most = len(series.index), min(_MOST_COVARIATES, len(series.index) // 4)
     if len(given.index) != n_rows or len(given.channels) > most:
         raise ValueError(
-            f"covariates must have {n_rows:,} rows, as y has, and at most {most} columns, not {len(given.index):,} and {len(given.channels):,}."
+            f"covariates must have {n_rows:,} rows, as y has, and at most {most} columns, "
+            f"not {len(given.index):,} and {len(given.channels):,}."
         )
     if not any(
         isinstance(i, pd.RangeIndex) for i in (given.index, series.index)
@@ -124,35 +126,34 @@ def clean_table(series: LabelledSeries, settings: Settings) -> CleanedTable:
         )
     return table
 
-# %% ../../../nbs/03_changepoint/05_detect/52_options.ipynb #97a0dcd6
+# %% ../../../nbs/03_changepoint/05_detect/52_options.ipynb #bf503cb7
+def _label_position(at: Any, index: pd.Index) -> int | None:
+    """Return the first row at or after the label `at`, if that lies within the index."""
+    if index.dtype.kind == "O" and not isinstance(index, pd.PeriodIndex):
+        texts = [format_label(label) for label in index]
+        return texts.index(format_label(at)) if format_label(at) in texts else None
+    try:
+        label = float(at) if index.dtype.kind in "iuf" else at
+        rows = np.arange(len(index))[index.slice_indexer(label)]
+        return int(rows[0]) if len(rows) and (rows[0] > 0 or label in index) else None
+    except (KeyError, TypeError, ValueError):
+        return None
+
+
 def find_position(at: Any, index: pd.Index) -> int:
-    """Return the first row at or after the label `at`, or `at` itself if it is a position."""
-    label = at
-    if isinstance(at, str) and index.dtype.kind in "iuf":
-        label = pd.to_numeric(at, errors="coerce")
-    is_whole = isinstance(at, Integral) and not isinstance(at, bool)
-    numbered = index.dtype.kind in "iuf"
+    """Return the row that `at` names, as a position or else as a label."""
+    is_whole, numbered = isinstance(at, Integral), index.dtype.kind in "iuf"
     if is_whole and 0 <= at < len(index):
         if numbered and at in index and index[at] != at:
             raise ValueError(
-                f'at={at} is both a position and a label of y. Pass "{at}" for the label, or "{format_label(index[at])}" for the position.'
+                f'at={at} is both a position and a label of y. Pass "{at}" for the label, or '
+                f'"{format_label(index[at])}" for the position.'
             )
         return int(at)
-    texts = np.flatnonzero(
-        [format_label(own) == format_label(at) for own in index] if index.dtype.kind == "O" else []
-    )
-    try:
-        if len(texts) or (label in index and not isinstance(index, pd.MultiIndex)):
-            return int(
-                texts[0] if len(texts) else np.ravel(np.arange(len(index))[index.get_loc(label)])[0]
-            )
-        if index.dtype.kind != "O" or isinstance(index, pd.PeriodIndex):
-            if 0 < (position := index.slice_indexer(label).start) < len(index) and not (
-                is_whole and not numbered
-            ):
-                return int(position)
-    except (KeyError, TypeError, ValueError):
-        pass
-    raise ValueError(
-        f"at must be a position from 0 to {len(index) - 1} or a label from {format_label(index[0])} to {format_label(index[-1])}, not {at!r}."
-    )
+    position = None if at is None or (is_whole and not numbered) else _label_position(at, index)
+    if position is None:
+        raise ValueError(
+            f"at must be a position from 0 to {len(index) - 1}, or a label from "
+            f"{format_label(index[0])} to {format_label(index[-1])}, not {at!r}."
+        )
+    return position

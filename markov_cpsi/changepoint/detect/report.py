@@ -103,12 +103,12 @@ def segment_means(x: Floats, times: Times, change_points: list[int]) -> Floats:
     means[counts > 0] = np.add.reduceat(x, bounds[:-1][counts > 0]) / counts[counts > 0]
     return means
 
-# %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #b89f4a00
+# %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #78c6cb9e
 _MOST_LAGS = 500
 
 
 def describe_noise(fit: Fit) -> tuple[list[float], Floats]:
-    """Return the noise's sd, lag-1 autocorrelation, order and inflation, and its autocovariances."""
+    """Return the noise's sd, lag-1 correlation, order and inflation; and its autocovariances."""
     reflections, ma, variance = fit.noise
     if variance <= fit.channel.floor:
         return [0, 0, 0, 1], np.zeros(1)

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['SeriesChanges']
 
-# %% ../../../nbs/03_changepoint/05_detect/53_result.ipynb #7b585275
+# %% ../../../nbs/03_changepoint/05_detect/53_result.ipynb #afc380ba
 _METHOD = (
     "Likelihood ratios against every candidate model with fewer changes. The p-values allow for "
     "the whole search; they come from simulations of series with no change, and are approximate."
@@ -203,7 +203,7 @@ class SeriesChanges(Changes):
         return frame.join(sizes).assign(kind=self.kinds)
 
     def finding(self) -> str:
-        """Say what was found: the changes of the mean and of the variance, the trend and seasons."""
+        """Name the changes of the mean and of the variance, the trend and the seasons."""
         kinds = zip(self.labels, self.kinds, strict=True)
         bends = listing(format_label(label) for label, kind in kinds if kind != "level")
         spreads = listing(map(format_label, self.index[self.variance_change_points]))

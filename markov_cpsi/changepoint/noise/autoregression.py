@@ -130,10 +130,10 @@ def autocovariances(reflections: Floats, ma: float, variance: float, n_lags: int
             return gamma[: lag + 1]
     return gamma
 
-# %% ../../../nbs/03_changepoint/04_noise/01_autoregression.ipynb #42ee6e85
+# %% ../../../nbs/03_changepoint/04_noise/01_autoregression.ipynb #6ca43427
 @kernel
 def gaussian_deviance(reflections: Floats, ma: float, variance: float, n_rows: int) -> float:
-    """Return −2 log-likelihood, less a constant, when the whitened rows' mean square is `variance`."""
+    """Return −2 log-likelihood, less a constant, given the whitened rows' mean square."""
     total = n_rows * math.log(variance)
     for ratio in opening_variances(reflections, ma, n_rows):
         total += math.log(ratio)

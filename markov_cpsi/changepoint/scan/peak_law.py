@@ -14,10 +14,9 @@ from scipy.special import log_ndtr, logsumexp, ndtr, ndtri_exp
 
 from ..noise.partial_sums import WindowNoise
 from ...core.arguments import Floats
-from ...selective.tails import log_chi_sf
 
 # %% auto #0
-__all__ = ['PeakLaw', 'tabulated_law', 'candidate_chance', 'log_peak_tail']
+__all__ = ['PeakLaw', 'tabulated_law']
 
 # %% ../../../nbs/03_changepoint/03_scan/02_peak_law.ipynb #69f7f85b
 @dataclass(frozen=True, eq=False)
@@ -55,37 +54,3 @@ def tabulated_law(heights: Floats, log_tails: Floats, chance: float) -> PeakLaw:
     """Return the law whose tails at the `heights` have these logarithms."""
     z = -ndtri_exp(np.minimum(log_tails, -1e-9))
     return PeakLaw(heights, np.maximum.accumulate(z), chance)
-
-# %% ../../../nbs/03_changepoint/03_scan/02_peak_law.ipynb #480d7dc9
-def candidate_chance(r: Floats, noise: WindowNoise, n_channels: int) -> Floats:
-    """Return Spitzer's approximation to P₀(t is a candidate | ‖s_h‖ = r)."""
-    h = noise.h
-    if h == 1:
-        return np.ones_like(r)
-    distances = np.unique(np.geomspace(1, h - 1, 48).round().astype(np.int64))
-    rho, variance = noise.regression(h - distances)
-    mean_square = (rho * r[:, None]) ** 2 + (n_channels - 1) * variance
-    spread = np.sqrt(variance * (1 - (n_channels - 1) * variance / (2 * mean_square)))
-    beaten = ndtr((np.sqrt(mean_square) - r[:, None]) / spread)
-    covered = np.diff(np.r_[0.5, (distances[1:] + distances[:-1]) / 2, h - 0.5])
-    return np.asarray(np.exp(-2 * beaten @ (covered / distances)))
-
-
-def log_peak_tail(
-    heights: ArrayLike, h: int, n_channels: int, autocovariance: ArrayLike | None = None
-) -> Floats:
-    """Return about log P₀(‖s_h‖ ≥ height and t is a candidate), for s_h of unit variance.
-
-    The noise is stationary, with `autocovariance` from lag 0 in any unit; None is white noise.
-    """
-    noise = WindowNoise(np.atleast_1d(1.0 if autocovariance is None else autocovariance), h)
-    bulk = np.sqrt(n_channels) + np.r_[np.arange(-5, 8, 0.1), np.geomspace(8, 1e4, 64)]
-    knots = np.r_[0.0, bulk[bulk > 0.05]]
-    log_q = log_chi_sf(knots, n_channels)
-    log_mass = log_q + np.log(np.maximum(-np.expm1(np.diff(log_q, append=-np.inf)), 1e-300))
-    # Most of a cell's mass lies within 1/r of its lower end.
-    typical = knots + np.minimum(np.diff(knots, append=np.inf) / 2, 1 / (knots + 1e-3))
-    log_mass += np.log(candidate_chance(typical, noise, n_channels))
-    log_chance = np.logaddexp.accumulate(log_mass[::-1])[::-1] - log_q
-    heights = np.asarray(heights, dtype=np.float64)
-    return np.asarray(log_chi_sf(heights, n_channels) + np.interp(heights, knots, log_chance))
