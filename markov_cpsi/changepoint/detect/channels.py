@@ -34,7 +34,7 @@ from ...core.threads import map_on_threads
 # %% auto #0
 __all__ = ['slow_factors', 'combinations', 'Searched', 'search_column', 'search_channels']
 
-# %% ../../../nbs/03_changepoint/05_detect/10_channels.ipynb #d01b51e9
+# %% ../../../nbs/03_changepoint/05_detect/10_channels.ipynb #a7322edd
 def slow_factors(channels: list[Floats]) -> Floats:
     """Return the weights of the principal components of the channels' means over long blocks."""
     samples = []
@@ -53,7 +53,8 @@ def combinations(channels: list[Floats]) -> tuple[list[Floats], list[Floats], in
     scales = np.sqrt(np.mean(sample**2, axis=0))
     scales = np.where(scales > 1e-9, scales, np.inf)
     factors, loadings = noise_factors(channels)
-    common, directions = [], []
+    common: list[Floats] = []
+    directions: list[Floats] = []
     for weights in (*factors, *slow_factors(channels), 1 / scales):
         direction = weights * np.where(np.isinf(scales), 0, scales)
         if np.count_nonzero(direction) > 1:

@@ -65,7 +65,7 @@ def measure_intervention(fit: Fit, confidence_level: float) -> Sizes:
         log_t_tails(fit.sizes / error, df),
     )
 
-# %% ../../../nbs/03_changepoint/05_detect/13_intervention.ipynb #6368afa3
+# %% ../../../nbs/03_changepoint/05_detect/13_intervention.ipynb #fff3d491
 def intervention_test(
     y: Any,
     at: Any,
@@ -148,7 +148,9 @@ def intervention_test(
     cells = sorted(
         (t, i) for i, column in enumerate(table.columns) for t in column.outliers.tolist()
     )
-    jumps, margins_by_channel, pvalues = (pd.Series(values, series.channels) for values in found)
+    jumps, margins_by_channel, pvalues = (
+        pd.Series(values, series.channels, float) for values in found
+    )
     return InterventionTest(
         row,
         float(pvalues.min()),

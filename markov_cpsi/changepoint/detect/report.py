@@ -103,7 +103,7 @@ def segment_means(x: Floats, times: Times, change_points: list[int]) -> Floats:
     means[counts > 0] = np.add.reduceat(x, bounds[:-1][counts > 0]) / counts[counts > 0]
     return means
 
-# %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #78c6cb9e
+# %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #7ac59764
 _MOST_LAGS = 500
 
 
@@ -115,7 +115,7 @@ def describe_noise(fit: Fit) -> tuple[list[float], Floats]:
     variance *= float(np.mean(1 / fit.channel.weights))
     gamma = autocovariances(reflections, ma, variance, _MOST_LAGS)
     long_run = variance * ((1 - ma) / (1 - predictors(reflections)[-1].sum())) ** 2
-    order = len(reflections) * reflections.any()
+    order = len(reflections) if reflections.any() else 0
     return [math.sqrt(gamma[0]), gamma[1] / gamma[0], order, long_run / gamma[0]], gamma
 
 # %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #2feebd26
@@ -128,7 +128,7 @@ def describe_background(own: Fit, column: CleanedColumn) -> tuple[str, float, tu
     slope = (ends[1] - ends[0]) / (c.times[-1] - c.times[0])
     return "straight" if degree == 1 else "curved", slope, tuple(main_periods(c.periods))
 
-# %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #aaeb3a97
+# %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #cb280ad9
 _WANDERING = 0.97  # The persistence at which all the rows tell little more of a step than one does.
 
 
@@ -143,7 +143,8 @@ def describe_channels(
     )
     noises, gammas, backgrounds, cells, misfits, rivals = [], [], [], [], {}, {}
     for i, (name, column) in enumerate(zip(channels, table.columns, strict=True)):
-        noise, gamma, background = [math.nan] * 4, np.zeros(1), ("none", math.nan, ())
+        noise, gamma = [math.nan] * 4, np.zeros(1)
+        background: tuple[str, float, tuple[float, ...]] = "none", math.nan, ()
         outliers, unit, fitted[i], means[i] = (
             column.outliers,
             column.unit,

@@ -212,7 +212,7 @@ def best_season(
             options += shapes(spectrum, plain, False)
     return min(options, key=loss)
 
-# %% ../../../nbs/03_changepoint/05_detect/06_season.ipynb #ab9e864c
+# %% ../../../nbs/03_changepoint/05_detect/06_season.ipynb #3ee314eb
 _MOST_SEASONS = 4
 
 
@@ -227,7 +227,7 @@ def add_seasons(
 
     The periods are `given`, or else sought, with a preference for whole and `known` ones.
     """
-    plain, to_beat = replace(c, x=x, degrees=(1, 1)), None
+    plain, to_beat = replace(c, x=x, degrees=(1, 1)), 0.0
     for step in range(_MOST_SEASONS if given is None else len(given)):
         spectrum = Spectrum(fit_mean(plain, NO_CHANGES, NO_CHANGES, WHITE).residuals(), c.times)
         period = spectrum.peak(n_channels) if given is None else given[step]

@@ -103,12 +103,12 @@ def whiten_rows(
         out[i] /= math.sqrt(ratios[first + i])
     return last
 
-# %% ../../../nbs/03_changepoint/04_noise/01_autoregression.ipynb #fd037691
+# %% ../../../nbs/03_changepoint/04_noise/01_autoregression.ipynb #94b74e06
 @kernel
 def whiten(x: Floats, reflections: Floats, ma: float) -> Floats:
     """Return the errors of predicting each row from its past, scaled to one variance."""
     out, ratios = np.empty(len(x)), opening_variances(reflections, ma, len(x))
-    whiten_rows(x, np.int64(0), predictors(reflections), ma, ratios, 0.0, out)
+    whiten_rows(x, len(x) - len(out), predictors(reflections), ma, ratios, 0.0, out)
     return out
 
 # %% ../../../nbs/03_changepoint/04_noise/01_autoregression.ipynb #debf266f
@@ -139,11 +139,11 @@ def gaussian_deviance(reflections: Floats, ma: float, variance: float, n_rows: i
         total += math.log(ratio)
     return total
 
-# %% ../../../nbs/03_changepoint/04_noise/01_autoregression.ipynb #ab5dd3ca
+# %% ../../../nbs/03_changepoint/04_noise/01_autoregression.ipynb #45d3563d
 @kernel
 def memory(reflections: Floats, ma: float, n_rows: int) -> tuple[float, float, float]:
     """Return the nearest AR(1)'s φ and its innovations' variance over σ², and the persistence."""
-    gamma = autocovariances(reflections, ma, 1.0, np.int64(2))
+    gamma = autocovariances(reflections, ma, 1.0, min(n_rows, 2))
     phi, ar = gamma[1] / gamma[0], predictors(reflections)[-1]
     edge = 1 + (ar[0] - ma) ** 2 / (1 - ma * ma)
     for j in range(1, len(ar)):

@@ -16,14 +16,14 @@ from ...core.arguments import Floats
 __all__ = ['mosum_sample', 'clipped', 'unit_columns', 'effective_rows', 'principal_weights', 'noise_factors', 'mix',
            'shrunk_correlation']
 
-# %% ../../../nbs/03_changepoint/04_noise/03_factors.ipynb #7ad8efaf
+# %% ../../../nbs/03_changepoint/04_noise/03_factors.ipynb #4835c738
 def mosum_sample(channels: Sequence[Floats], h: int) -> Floats:
     """Return s_h in up to 1,024 windows that do not overlap, as windows × channels."""
     count = len(channels[0]) // (2 * h)
     halves = [
         x[: 2 * h * count].reshape(count, 2, h)[:: 1 + count // 1024].sum(axis=2) for x in channels
     ]
-    return np.column_stack([own[:, 0] - own[:, 1] for own in halves]) / math.sqrt(2 * h)
+    return np.column_stack([(own[:, 0] - own[:, 1]) / math.sqrt(2 * h) for own in halves])
 
 
 def clipped(sample: Floats) -> Floats:
@@ -67,7 +67,7 @@ def principal_weights(samples: Sequence[Floats]) -> Floats:
             )
     return weights
 
-# %% ../../../nbs/03_changepoint/04_noise/03_factors.ipynb #d735a64d
+# %% ../../../nbs/03_changepoint/04_noise/03_factors.ipynb #8767ff12
 def noise_factors(channels: Sequence[Floats]) -> tuple[Floats, Floats]:
     """Return the weights of the noise's common factors, and each channel's loadings on them."""
     samples = [
@@ -78,7 +78,7 @@ def noise_factors(channels: Sequence[Floats]) -> tuple[Floats, Floats]:
     weights = principal_weights(samples)
     if len(weights) == 0:
         return weights, weights.T
-    return weights, np.linalg.lstsq(samples[0] @ weights.T, samples[0])[0].T
+    return weights, np.linalg.lstsq(samples[0] @ weights.T, samples[0])[0].T.astype(np.float64)
 
 
 def mix(weights: Floats, channels: Sequence[Floats]) -> Floats:
