@@ -65,16 +65,31 @@ def _read(arguments: Namespace, kind: str) -> mc.DataFile:
     data = mc.read_data(path or sys.stdin.buffer, kind, name=name, **reading_options(arguments))
     return replace(data, notes=list(map(with_flags, data.notes)))
 
-# %% ../../nbs/87_cli/03_analyses.ipynb #2a7c6285
+# %% ../../nbs/87_cli/03_analyses.ipynb #82ffb9a6
+def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name, value in vars(arguments).items() if name in names}
+
+
+def _refuse(arguments: Namespace, *names: str, because: str) -> None:
+    for name in _given(arguments, *names):
+        raise ValueError(f"--{name.replace('_', '-')} does not apply, as {because}. Leave it out.")
+
+
 def detect(arguments: Namespace) -> Report:
-    """Find the changes in a series or, if the file holds states, in a chain."""
-    data = _read(arguments, "auto")
-    levels = {"alpha": arguments.alpha, "confidence_level": arguments.confidence_level}
-    if data.kind == "series":
-        return Report(data, mc.detect_changes(data.series, **levels))
-    if arguments.diagnostics:
-        raise ValueError("--diagnostics checks a numeric series, but the file holds a chain.")
-    return Report(data, mc.detect_chain_changes(data.sequence, **levels))
+    """Find the changes in a series or a chain, or test for one at a time known beforehand."""
+    data, levels = _read(arguments, "auto"), _given(arguments, "alpha", "confidence_level")
+    if data.kind != "series":
+        for_series = "at", "period", "trend", "noise", "min_size", "diagnostics"
+        _refuse(arguments, *for_series, because="the file holds a chain, not a numeric series")
+        return Report(data, mc.detect_chain_changes(data.sequence, **levels))
+    model = _given(arguments, "period", "trend", "noise", "min_size")
+    if "trend" in model:
+        model["trend"] = {"yes": True, "no": False}.get(model["trend"], "auto")
+    model["covariates"] = data.covariates
+    if "at" not in arguments:
+        return Report(data, mc.detect_changes(data.series, **levels, **model))
+    _refuse(arguments, "alpha", "min_size", "diagnostics", because="--at makes no search")
+    return Report(data, mc.intervention_test(data.series, arguments.at, **levels, **model))
 
 
 def _covariance(text: str | None, flag: str) -> Any:
@@ -111,7 +126,7 @@ def scan(arguments: Namespace) -> Report:
         aggregation=arguments.aggregation,
         k=arguments.k,
         conditioning=arguments.conditioning,
-        alpha=arguments.alpha,
+        **_given(arguments, "alpha"),
     )
     return Report(data, result)
 

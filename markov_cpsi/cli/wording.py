@@ -12,11 +12,11 @@ import shlex
 # %% auto #0
 __all__ = ['with_flags', 'describe_result', 'describe_error']
 
-# %% ../../nbs/87_cli/02_wording.ipynb #bb9a66b0
+# %% ../../nbs/87_cli/02_wording.ipynb #f7b36d1f
 _ARGUMENTS = (
     "time|columns|state|path|step|encoding|sheet|separator|decimal|date_order|header|case|keep_na|"
     "h|k|alpha|sigma|xi|aggregation|conditioning|order|max_order|blocks|method|absorbing|"
-    "n_draws|group|weights|layout|missing|unit|prior"
+    "n_draws|group|weights|layout|missing|unit|prior|period|trend|covariates|noise|min_size|at"
 )
 _MENTION = re.compile(
     r"(?<![\w=])'[^']*'"  # A user's label, to be left alone.
@@ -43,7 +43,8 @@ def _flag(found: re.Match[str]) -> str:
         return found[0]
     flag = "--half-width" if name == "h" else "--" + name.replace("_", "-")
     value = (found["value"] or "").strip("\"'")
-    if value in ("", "…", "True"):
+    value = {"True": "yes", "False": "no", "None": "none"}.get(value, value)
+    if value in ("", "…") or name == "keep_na":
         return flag
     return flag + ("=" if value.startswith("-") else " ") + shlex.quote(value)
 

@@ -160,6 +160,9 @@ def test_a_failed_run_writes_nothing(run, monkeypatch):
         ("detect nile.csv --csv absent/out.csv", "no folder"),
         ("detect nile.csv --csv --json", "cannot both"),
         ("detect example:onegin_counts", "along one path"),
+        ("detect nile.csv --at 1899 --alpha 0.1", "--alpha does not apply"),
+        ("detect nile.csv --period yearly", "24,168"),
+        ("detect alofi_rain.csv --trend no", "--trend does not apply"),
         ("scan nile.csv", "--half-width"),
         ("scan nile.csv --half-width 60", "Choose --half-width of at most 50"),
         ("scan nile.csv --half-width 9 --k 2", "--aggregation top_k and --k"),
@@ -225,3 +228,29 @@ def test_fit_weighs_paths_and_gives_the_times_to_absorption(run):
     assert (ends["states"], ends["mean_steps"]) == (["cart"], [pytest.approx(90 / 60)])
     assert ends["probabilities"] == [pytest.approx([40 / 60, 20 / 60])]
     assert ends["low"][0] < 1.5 < ends["high"][0] and "ends in quit" in run(line).out
+
+
+@pytest.mark.parametrize(
+    ("flags", "arguments"),
+    [
+        ("--period 12 --trend no --noise white", {"period": 12, "trend": False, "noise": "white"}),
+        ("--period none --trend yes", {"period": None, "trend": True}),
+        ("--period 4,7.5 --min-size 10", {"period": [4, 7.5], "min_size": 10}),
+    ],
+)
+def test_the_model_of_a_series_is_the_librarys(run, flags, arguments):
+    nile = mc.datasets.load_nile().to_frame().astype(float)
+    rain = pd.DataFrame({"rain": np.random.default_rng(0).normal(size=100).round(2)}, nile.index)
+    nile.join(rain)[::-1].to_csv("rain.csv")
+    found = strict_json(run(f"detect rain.csv --covariates rain {flags} --json"))
+    assert found.pop("input")["channels"] == ["volume"]
+    assert found == mc.detect_changes(nile, covariates=rain, **arguments).to_dict()
+
+
+def test_a_time_known_beforehand_is_a_label(run):
+    expected = mc.intervention_test(mc.datasets.load_nile(), 28, noise="white").pvalue
+    mc.datasets.load_nile().to_csv("bare.csv", index=False)
+    for line in "nile.csv --at 1899", "bare.csv --at 28":
+        found = strict_json(run(f"detect {line} --noise white --json --csv a.csv --plot a.png"))
+        assert found["pvalue"] == pytest.approx(expected)
+    assert run("detect nile.csv --at 28").status == 1
