@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/70_widgets/99___init__.ipynb #69721fc9
+# %% ../../nbs/70_widgets/99___init__.ipynb #f1e7759d
 from typing import TYPE_CHECKING
 
 from ..core.public_names import lazy_names
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from markov_cpsi.widgets.power_lab import power as power
     from markov_cpsi.widgets.scan_lab import cusum_scan as cusum_scan
     from markov_cpsi.widgets.server import serve as serve
+    from markov_cpsi.widgets.steps_lab import steps_trend_memory as steps_trend_memory
     from markov_cpsi.widgets.tabs import WIDGETS as WIDGETS
     from markov_cpsi.widgets.tabs import classroom as classroom
 

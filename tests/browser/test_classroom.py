@@ -64,6 +64,16 @@ def test_an_error_shows_in_place_until_the_form_settles_it(page):
     expect(lab.locator(".cpsi-figure")).to_be_visible()
 
 
+def test_the_model_of_a_series_is_typed_into_its_form(page):
+    lab = open_tab(page, "Your data")
+    lab.get_by_label("data", exact=True).select_option("nile")
+    expect(lab).to_contain_text("Read nile")
+    lab.get_by_text("Model of the series").click()
+    expect_new_figure(lab, lambda: type_into(lab.get_by_label("period"), "10"))
+    type_into(lab.get_by_label("period"), "weekly")
+    expect(lab.locator(".cpsi-error")).to_contain_text("period must be")
+
+
 def test_percentages_typed_as_a_row_are_kept_and_named(page):
     lab = open_tab(page, "The MLE")
     for target, percentage in ("A", "70"), ("B", "20"), ("C", "10"):

@@ -236,6 +236,21 @@ def test_under_a_kernel_the_power_widget_draws_first_and_ends_on_the_same_figure
     assert asyncio.run(open_and_wait()) == (in_one_go, in_one_go)
 
 
+@pytest.mark.parametrize(("trend", "phi"), [(6, 0), (0, 0.9)])
+def test_a_trend_or_memory_alone_misleads_only_the_white_noise_method(trend, phi):
+    lab = move(mc.widgets.steps_trend_memory(), step=0, trend=trend, phi=phi)
+    for _ in range(5):
+        lab.new_sample()
+    detector, white = map(int, re.findall(r"(\d+) of 6", lab.reading))
+    assert detector <= 1 and white >= 5
+
+
+def test_both_methods_find_a_step_in_white_noise_and_a_sample_is_tallied_once():
+    lab = move(mc.widgets.steps_trend_memory(), step=4, trend=0, phi=0)
+    lab.redraw()
+    assert lab.reading.count("reports the step") == 2 and lab.reading.count(" of 1 ") == 2
+
+
 def test_the_classroom_builds_a_tab_once_and_only_when_it_is_opened():
     tabs = mc.widgets.classroom()
     first, second = tabs.children[:2]

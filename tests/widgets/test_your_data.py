@@ -3,6 +3,8 @@ import re
 from datetime import UTC, datetime
 
 import ipywidgets
+import numpy as np
+import pandas as pd
 import pytest
 
 import markov_cpsi as mc
@@ -97,3 +99,50 @@ def test_nonsense_in_any_box_of_the_form_is_no_fault_of_ours(lab, entry):
             form.clear()
             field.value = entry
             assert not lab.error.startswith("Unexpected"), field.description
+
+
+@pytest.mark.parametrize(
+    ("name", "entry", "argument"),
+    [
+        ("period", "None", None),
+        ("period", "7, 12.5", [7, 12.5]),
+        ("trend", True, True),
+        ("noise", "white", "white"),
+        ("min_size", 35, 35),
+    ],
+)
+def test_the_model_reaches_the_detector_and_not_the_next_file(lab, name, entry, argument):
+    form = lab.controls["model"]
+    defaults, series = form.value, mc.read_data(lab.controls["source"].value.content).series
+    form.fields[name].value = entry
+    assert lab.result.to_dict() == mc.detect_changes(series, **{name: argument}).to_dict()
+    choose(lab, "alofi_rain")
+    assert form.value == defaults and form.layout.display == "none"
+
+
+def test_a_column_chosen_as_a_covariate_explains_a_change_and_is_not_searched(lab):
+    noise = np.random.default_rng(0).normal(size=(2, 200))
+    price = 3 * (np.arange(200) >= 80) + noise[0]
+    table = pd.DataFrame({"sales": noise[1] - 2 * price, "price": price})
+    lab.load("shop.csv", table.to_csv(index=False).encode())
+    assert lab.result.change_points == pytest.approx([80], abs=3)
+    covariates = lab.controls["model"].fields["covariates"]
+    covariates.value = ["price"]
+    assert lab.result.change_points == [] and np.size(lab.result.fitted) == 200
+    covariates.value = ["sales", "price"]
+    assert lab.error.startswith("Every column")
+
+
+@pytest.mark.parametrize(
+    ("name", "entry"),
+    [
+        ("period", "weekly"),
+        ("period", "365,25"),
+        ("period", "-7"),
+        ("period", "nan"),
+        ("min_size", 0),
+    ],
+)
+def test_an_impossible_model_is_refused_by_name(lab, name, entry):
+    lab.controls["model"].fields[name].value = entry
+    assert name in lab.error and not lab.error.startswith("Unexpected") and lab.result is None
