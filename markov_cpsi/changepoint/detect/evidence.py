@@ -17,11 +17,11 @@ from ...core.arguments import Floats, Ints
 from ...core.compiled import kernel
 
 # %% auto #0
-__all__ = ['PER_CHANGE', 'SEVERAL', 'PER_SLOPE', 'MOST_CREDIT', 'MOST_KURTOSIS', 'CRITICAL_VALUES', 'TAIL_SCALES',
-           'gaussian_gain', 'weigh_changes', 'Candidate', 'trend_credits', 'excesses', 'surface_terms', 'log_tail',
-           'Pool']
+__all__ = ['PER_CHANGE', 'SEVERAL', 'PER_SLOPE', 'MOST_CREDIT', 'MOST_KURTOSIS', 'SHOCK_KURTOSIS', 'CRITICAL_VALUES',
+           'TAIL_SCALES', 'gaussian_gain', 'weigh_changes', 'Candidate', 'trend_credits', 'excesses', 'surface_terms',
+           'log_tail', 'Pool']
 
-# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #f681f6b3
+# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #2a18c71e
 PER_CHANGE = 2.0
 
 SEVERAL = 7.0
@@ -31,6 +31,7 @@ PER_SLOPE = 6.0
 MOST_CREDIT = 10.0
 
 MOST_KURTOSIS = 12.0
+SHOCK_KURTOSIS = 1.0
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #cd5c55cc
 @kernel
@@ -39,12 +40,21 @@ def gaussian_gain(gain: float, kurtosis: float) -> float:
     half = math.sqrt(max(gain, 0) * kurtosis / 6)
     return gain if half < 1e-4 else 12 / kurtosis * (half - math.log1p(half))
 
-# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #e456c249
+# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #6454b5c3
 @kernel
 def weigh_changes(
-    positions: Ints, kinds: Ints, sizes: Floats, variances: Floats, kurtosis: float, n_rows: int
+    positions: Ints,
+    kinds: Ints,
+    sizes: Floats,
+    variances: Floats,
+    shocks: Floats,
+    kurtosis: float,
+    n_rows: int,
 ) -> tuple[float, Floats, Floats]:
-    """Return the changes' penalty, and each one's kurtosis and its gain beyond its own penalty."""
+    """Return the changes' penalty, and each one's kurtosis and its gain beyond its own penalty.
+
+    `shocks` holds the variance of the innovation at each change.
+    """
     penalty, tails, margins = 0.0, np.zeros(len(positions)), np.zeros(len(positions))
     for kind in (LEVEL, SLOPE):
         mine = np.flatnonzero(kinds == kind)
@@ -54,13 +64,15 @@ def weigh_changes(
             b = (n_rows if is_last else positions[mine[i + 1]]) - positions[j]
             penalty += PER_CHANGE + 2 * math.log(n_rows / a) + is_last * 2 * math.log(n_rows / b)
             tails[j] = kurtosis * (1 / a**3 + 1 / b**3) / (1 / a + 1 / b) ** 2
+            one_row = min(variances[j] / shocks[j], 1.0)
+            tails[j] = max(tails[j], min(kurtosis, SHOCK_KURTOSIS) * one_row**2)
             wald = sizes[j] ** 2 / variances[j] if variances[j] > 0 else 0.0
             margins[j] = (
                 gaussian_gain(wald, tails[j]) - PER_CHANGE - 2 * math.log(n_rows / a + n_rows / b)
             )
     return penalty, tails, margins
 
-# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #5e99651b
+# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #ed367807
 @dataclass(frozen=True, eq=False)
 class Candidate:
     """A fitted model with the penalty of its changes."""
@@ -80,10 +92,9 @@ class Candidate:
             for weights in [c.weights] if even else [c.weights, np.ones_like(c.weights)]:
                 second, fourth = whitened_moments(residuals, weights, *fit.noise[:2])
                 kurtosis = min(max(fourth / second**2 - 3, kurtosis), MOST_KURTOSIS)
-        return cls(
-            fit,
-            *weigh_changes(fit.positions, fit.kinds, fit.sizes, fit.variances, kurtosis, len(c.x)),
-        )
+        shocks = fit.noise.variance / c.weights[fit.positions].astype(float)
+        changes = fit.positions, fit.kinds, fit.sizes, fit.variances
+        return cls(fit, *weigh_changes(*changes, shocks, kurtosis, len(c.x)))
 
     @property
     def score(self) -> float:
