@@ -21,19 +21,23 @@ from ...core.compiled import kernel
 # %% auto #0
 __all__ = ['mosum_proposals', 'best_split', 'binary_segmentation', 'with_changes', 'relocate']
 
-# %% ../../../nbs/03_changepoint/05_detect/04_proposals.ipynb #b539bc53
+# %% ../../../nbs/03_changepoint/05_detect/04_proposals.ipynb #8071ef2e
 @kernel
 def _mosum_peaks(x: Floats, weights: Weights, bandwidths: Ints, bars: Floats) -> Ints:
-    n, shortest = len(x), bandwidths[0]
-    sums, totals, taken = np.zeros(n + 1), np.zeros(n + 1), np.zeros(n + 1, np.bool_)
+    n, shortest, is_even = len(x), bandwidths[0], (weights == weights[0]).all()
+    sums, totals = np.zeros(n + 1), np.zeros(0 if is_even else n + 1)
     for t in range(n):
-        sums[t + 1], totals[t + 1] = sums[t] + weights[t] * x[t], totals[t] + weights[t]
+        sums[t + 1] = sums[t] + weights[t] * x[t]
+    for t in range(len(totals) - 1):
+        totals[t + 1] = totals[t] + weights[t]
+    taken, unit = np.zeros(n + 1, np.bool_), float(weights[0])
     for i, h in enumerate(bandwidths):
         stride, peak, height = max(1, h // 4), -1, bars[i]
         for t in range(shortest, n + h + stride, stride):
             if t <= n - shortest:
                 start, end = max(t - h, 0), min(t + h, n)
-                a, b = totals[t] - totals[start], totals[end] - totals[t]
+                a = unit * (t - start) if is_even else totals[t] - totals[start]
+                b = unit * (end - t) if is_even else totals[end] - totals[t]
                 gap = (sums[end] - sums[t]) * a - (sums[t] - sums[start]) * b
                 if gap * gap > height * a * b * (a + b):
                     peak, height = t, gap * gap / (a * b * (a + b))

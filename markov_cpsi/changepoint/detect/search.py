@@ -45,11 +45,14 @@ def no_change_models(c: Channel) -> list[Candidate]:
     )
     return [Candidate.of(fit_model(replace(c, degrees=span))) for span in spans]
 
-# %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #07cd20e5
+# %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #e3673ba5
+_DOUBTFUL = 20.0  # Above any critical value.
+
+
 def weakest(margins: Floats) -> Bools:
     """Mark the changes to drop next: the weakest, and among many, all that are nearly as weak."""
     least, eighth = margins.min(), np.sort(margins)[max(len(margins) // 8 - 1, 0)]
-    bar = 0 if least < 0 else min(eighth, 2 * least + 5)
+    bar = 0 if least < 0 else min(eighth, least + 2 if least < _DOUBTFUL else 2 * least)
     drop = weaker_neighbours(-margins, -bar if len(margins) > 3 else np.inf)
     drop[margins.argmin()] = True
     return drop
@@ -68,7 +71,8 @@ def is_settled(model: Candidate) -> bool:
         and model.margins.min() > _DECISIVE
     )
 
-# %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #d74fa778
+# %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #fb174632
+_MANY = 50
 Models = dict[tuple[bytes, bytes], Candidate]
 
 
@@ -79,7 +83,7 @@ def eliminate(
 
     `x` is the channel less its background, and `start` a fit whose noise to begin with.
     """
-    fit, chosen = start, np.ones(len(positions), dtype=bool)
+    fit, chosen, keep_noise = start, np.ones(len(positions), dtype=bool), False
     while len(positions):
         noise, phi, degree = (fit.noise, fit.memory[0], fit.degree) if fit else (WHITE, 0.0, 0)
         sloped = degree > 0 or SLOPE in kinds
@@ -88,11 +92,14 @@ def eliminate(
         )
         if (key := (positions.tobytes(), kinds.tobytes())) in models:
             return
-        fit = fit_model(c, positions, kinds, noise, degree + 2 if len(x) > _LONG else MOST_DEGREE)
+        highest = degree + 2 if len(x) > _LONG else MOST_DEGREE
+        fit = (fit_mean if keep_noise else fit_model)(c, positions, kinds, noise, highest)
         model = models[key] = Candidate.of(fit)
         if is_settled(model):
             return
         x, drop = fit.less(columns=True, trend=True), weakest(model.margins)
+        least = model.margins.min()
+        keep_noise = len(positions) > _MANY and (keep_noise or least >= 0) and least < _DOUBTFUL
         chosen = (np.convolve(drop, np.ones(5))[2:-2] > 0)[~drop]
         positions, kinds = positions[~drop], kinds[~drop]
 

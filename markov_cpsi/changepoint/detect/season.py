@@ -69,7 +69,7 @@ def with_season(c: Channel, season: Season) -> Channel:
     )
     return replace(c, columns=columns, penalty=penalty, periods=(*c.periods, season.period))
 
-# %% ../../../nbs/03_changepoint/05_detect/06_season.ipynb #5d770dd0
+# %% ../../../nbs/03_changepoint/05_detect/06_season.ipynb #08a56d3a
 FEWEST_CYCLES = 2.5
 
 _MOST_HARMONICS = 100
@@ -95,13 +95,13 @@ class Spectrum:
         count = max(1, min(len(self.power) // width, 48))
         shares = np.linspace(0, 1, count + 1)
         edges = 1 + shares * count * width + shares**4 * (len(self.power) - 1 - count * width)
-        places = (
-            edges[:-1, None] + np.diff(edges)[:, None] * np.arange(2 * width) / (2 * width)
-        ).astype(int)
+        within = np.linspace(0, 1, 2 * width if self.span < 5000 else 240, endpoint=False)
+        places = (edges[:-1, None] + np.diff(edges)[:, None] * within).astype(int)
         flattened = np.sort(self.power[places] / self._shape(places / self.length), axis=1)
-        self.centres = places[:, width] / self.length
+        self.widths = np.diff(edges.round().astype(int))
+        self.centres = places[:, len(within) // 2] / self.length
         self.heights = np.maximum(
-            flattened[:, width] / math.log(2), 1e-12 * self.power.max() + 1e-30
+            flattened[:, len(within) // 2] / math.log(2), 1e-12 * self.power.max() + 1e-30
         )
 
     def _shape(self, frequencies: Floats) -> Floats:
@@ -115,11 +115,11 @@ class Spectrum:
 
     def peak(self, n_channels: int = 1) -> float | None:
         """Return the period of the tallest peak that stands well above the noise, if one does."""
-        first, bar = (
-            math.ceil(FEWEST_CYCLES * self.length / self.span),
-            math.log(self.span * n_channels) + 3,
-        )
-        tall = first + np.flatnonzero(self.power[first:] > bar * self.level(self.centres).min())
+        first = math.ceil(FEWEST_CYCLES * self.length / self.span)
+        bar = max(math.log(self.span) + 3, 1.4 * math.log(self.span)) + math.log(n_channels)
+        # A cheap sieve first: no band's level falls far below its value at the centre.
+        sieve = (bar / 4 * self.level(self.centres)).astype(np.float32).repeat(self.widths)
+        tall = first + np.flatnonzero(self.power[first:] > sieve[first - 1 :])
         tall = tall[
             self.power[tall]
             >= np.maximum(bar * self.level(tall / self.length), self.power[tall - 1])

@@ -150,7 +150,7 @@ def whitened_moments(
             second, fourth = second + square, fourth + square * square
     return second / len(x), fourth / len(x)
 
-# %% ../../../nbs/03_changepoint/04_noise/02_fitting.ipynb #346aab2e
+# %% ../../../nbs/03_changepoint/04_noise/02_fitting.ipynb #1e447967
 def fit_noise(
     residuals: Floats, weights: Weights, floor: float, white: bool = False
 ) -> tuple[Arma, float]:
@@ -163,7 +163,8 @@ def fit_noise(
         step = 2.75
         for width in (0.68, 0.17, 0.0425):
             step, phi, squares = _best_theta(residuals, weights, step + width * _GRID)
-            if n > 5000 and len(reflections) == 1 and squares > (n - 12) * variance:
+            is_hopeless = squares > (n - 12) * variance or phi < 1 - math.exp(-step)
+            if is_hopeless and n > 5000 and len(reflections) == 1:
                 return Arma(reflections, 0.0, variance), deviance  # No finer θ would win either.
         ar, ma = np.array([phi]), 1 - math.exp(-step)
         if phi > ma:  # Only then is it AR(1) plus white noise.
