@@ -102,21 +102,20 @@ def clean_column(
         x, times, centre, unit, (1e-7 + _ROUNDING * abs(centre) / unit) ** 2, outliers
     )
 
-# %% ../../../nbs/03_changepoint/01_data/51_cleaned.ipynb #77add8ba
+# %% ../../../nbs/03_changepoint/01_data/51_cleaned.ipynb #058ecaa4
 def steadier_in_logs(column: CleanedColumn) -> bool:
     """Whether the column is positive and its spread grows with its level, by Tukey's plot.
 
     The slope of log spread on log level is 0 for additive noise, and 1 for multiplicative noise.
     """
-    if not column.unit or not 0 < 2 * column.restore(column.x.min()) < column.restore(
-        column.x.max()
-    ):
+    low, high = (
+        column.restore(np.array([column.x.min(), column.x.max()])) if column.unit else (0, 0)
+    )
+    if not 0 < 2 * low < high:
         return False
     x = column.x[: len(column.x) // 3 * 3].reshape(-1, 3)[:: 1 + len(column.x) // 30_000]
-    levels, spreads = (
-        np.log(column.restore(x.mean(axis=1))),
-        np.abs(x[:, 0] - 2 * x[:, 1] + x[:, 2]),
-    )
+    levels = np.log(np.maximum(column.restore(x.mean(axis=1)), low))
+    spreads = np.abs(x[:, 0] - 2 * x[:, 1] + x[:, 2])
     levels -= levels.mean()
     spreads = np.log(spreads + np.median(spreads) / 10 + 1e-12)
     weight = float(np.sum(levels**2)) + 1e-300

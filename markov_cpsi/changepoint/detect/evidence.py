@@ -140,10 +140,10 @@ def excesses(pool: list[Candidate]) -> Floats:
                 table[k, j] = excess + credits[k] * (its_shape > shape)
     return table
 
-# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #88d69bea
-CRITICAL_VALUES = np.array([5.65, 0.63, -0.64, 1.5, 0.96, 6.42, 1.58])
+# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #208cea6d
+CRITICAL_VALUES = np.array([5.54, 0.69, -0.45, 0.93, 0.79, 6.78, 1.64])
 
-TAIL_SCALES = np.array([2.04, -0.02, -0.3, 0.26, -0.06, 0.83, 0.22])
+TAIL_SCALES = np.array([2.06, -0.04, -0.39, 0.23, -0.13, 1.09, 0.46])
 
 
 def surface_terms(n_rows: int, persistence: Floats) -> Floats:

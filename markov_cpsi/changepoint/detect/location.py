@@ -20,7 +20,7 @@ from ...core.arguments import Floats, Ints
 # %% auto #0
 __all__ = ['Merged', 'Profile', 'location_profiles', 'significant_changes', 'joint_profile', 'merge_profiles']
 
-# %% ../../../nbs/03_changepoint/05_detect/09_location.ipynb #0ee9e6c2
+# %% ../../../nbs/03_changepoint/05_detect/09_location.ipynb #07561c43
 _DEEPEST = 60.0  # A position whose deviance is this far from the best is ruled out.
 
 
@@ -33,22 +33,29 @@ class Profile:
     deviances: Floats  # Zero at the best position.
     kind: int
     log_pvalue: float
+    fitted: int | None = None  # The model's own position, if the profile is only approximate.
 
     @cached_property
     def position(self) -> int:
         """The median of the likelihood, which misses by less than its peak does."""
+        if self.fitted is not None:
+            return self.fitted
         mass = np.exp(-self.deviances / 2).cumsum()
-        return int(self.rows[mass.searchsorted(mass[-1] / 2)])
+        median = mass.searchsorted(mass[-1] / 2)
+        # Between two peaks, the median may itself be unlikely.
+        return int(self.rows[median if self.deviances[median] < 4 else self.deviances.argmin()])
 
     def interval(self, confidence_level: float) -> tuple[int, int]:
         """Return the first and the last position that the data allow."""
-        allowed = (self.deviances <= profile_drop(confidence_level)) | (self.rows == self.position)
-        return int(self.gaps[allowed][0]), int(self.rows[allowed][-1])
+        allowed = self.deviances <= profile_drop(confidence_level)
+        first, last = int(self.gaps[allowed][0]), int(self.rows[allowed][-1])
+        return min(first, self.position), max(last, self.position)
 
-# %% ../../../nbs/03_changepoint/05_detect/09_location.ipynb #73211602
+# %% ../../../nbs/03_changepoint/05_detect/09_location.ipynb #3b2aef64
 def location_profiles(fit: Fit, log_pvalues: Floats) -> list[Profile]:
     """Move each change of `fit` between its neighbours, and record the deviance."""
     c, x, (phi, variance, _) = fit.channel, fit.less(columns=True, trend=True), fit.memory
+    is_ar1 = len(fit.noise.reflections) == 1 and fit.noise.ma == 0
     positions, firsts = np.unique(fit.positions, return_index=True)
     bounds, profiles = [0, *positions.tolist(), len(x)], []
     kinds, walds = (
@@ -71,9 +78,8 @@ def location_profiles(fit: Fit, log_pvalues: Floats) -> list[Profile]:
         near = (gains > highest - _DEEPEST * scale).nonzero()[0]
         low, high = int(near[0]), int(near[-1]) + 1
         rows = c.times[start + c.min_size + low - 1 : start + c.min_size + high].astype(np.int64)
-        profiles.append(
-            Profile(rows[1:], rows[:-1] + 1, (highest - gains[low:high]) / scale, kind, log_pvalue)
-        )
+        deviances, fitted = (highest - gains[low:high]) / scale, None if is_ar1 else int(c.times[t])
+        profiles.append(Profile(rows[1:], rows[:-1] + 1, deviances, kind, log_pvalue, fitted))
     return profiles
 
 
