@@ -25,6 +25,12 @@ MAY_IMPORT = {
     "widgets": {"core", "plots"},
     "cli": {"core"},
 }
+# Within a package, each folder may import only those before it.
+FOLDERS = {
+    "markov": ["data", "chain", "estimation", "tables", "resampling", "hypotheses", "comparisons"],
+    "changepoint": ["noise", "data", "mosum", "detect", "scan"],
+    "files": ["parse", "layouts"],
+}
 MODULES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts): ast.parse(file.read_bytes())
     for file in sorted(PACKAGE.glob("*/**/*.py"))
@@ -56,6 +62,18 @@ def test_a_layer_imports_only_those_below_it(name):
                     names <= set(mc.__all__) or layer(source) in mc.__all__
                 )
                 assert public or layer(source) in allowed | {"plots"}, f"{module} imports {source}"
+
+
+@pytest.mark.parametrize("name", FOLDERS)
+def test_a_folder_imports_only_those_before_it(name):
+    folders = FOLDERS[name]
+    assert {file.parent.name for file in (PACKAGE / name).glob("*/*.py")} == set(folders)
+    ranks = {f"markov_cpsi.{name}.{folder}": rank for rank, folder in enumerate(folders)}
+    for module, tree in MODULES.items():
+        own = ranks.get(module.rpartition(".")[0], len(folders))
+        for source, _ in imports(module, ast.walk(tree)):
+            folder = ".".join(source.split(".")[:3])
+            assert ranks.get(folder, 0) <= own, f"{module} imports {source}"
 
 
 def test_every_module_is_in_a_layer_and_no_imports_form_a_cycle():

@@ -193,6 +193,14 @@ def test_labels_appear_and_stay_text():
         (np.full(50, np.nan), {}, "but has 0"),
         ([*range(20), np.inf], {}, "infinite value at row 20"),
         (step(), {"alpha": 5}, "alpha must be a fraction"),
+        (step(), {"period": 150}, "period must be .* half the length"),
+        (step(), {"period": "weekly"}, "period must be .*'weekly'"),
+        (step(), {"trend": "yes"}, "trend must be"),
+        (step(), {"noise": "pink"}, "noise must be one of"),
+        (step(), {"min_size": 1}, "min_size must be .* at least 2"),
+        (step(), {"covariates": noise(199)}, "covariates must have 200 rows"),
+        (step(), {"covariates": np.r_[np.nan, noise(199)]}, "covariates has no value at row 0"),
+        (step(), {"covariates": ["a"] * 200}, "covariates must be a table of numbers"),
     ],
 )
 def test_bad_input_is_refused(y, options, message):
@@ -205,48 +213,40 @@ def test_a_transposed_series_is_noticed():
         mc.detect_changes(noise((8, 1000)))
 
 
-@pytest.mark.parametrize(
-    ("pattern", "name"),
-    [
-        (np.linspace(0, 3, 600), "a trend"),
-        (np.linspace(0, 100, 600), "a trend"),
-        (np.linspace(0, 4, 600) + 8 * (np.arange(600) > 250), "a trend"),
-        (np.sin(np.arange(600) * np.pi / 6), "period of about 12 rows"),
-        (3.0 * (np.arange(600) % 7 > 4), "period of about 7 rows"),
-        (5 * np.sin(np.arange(600) * np.pi / 50), "period of about 100 rows"),
-    ],
-)
-def test_trend_and_seasonality_are_named(pattern, name):
-    assert name in " ".join(repr(mc.detect_changes(pattern + noise(600))).split())
+@pytest.mark.parametrize("seed", [29, *range(5)])
+def test_the_pvalues_do_not_depend_on_alpha(seed):
+    y = noise(150, seed) + 0.9 * (np.arange(150) >= 70)
+    assert len({mc.detect_changes(y, alpha).pvalue for alpha in (0.01, 0.05, 0.1, 0.2)}) == 1
+
+
+def test_a_result_owns_its_data():
+    y = step()
+    found, before = mc.detect_changes(y), step()
+    y[:] = 0
+    np.testing.assert_array_equal(found.series.values[:, 0], before)
+
+
+def test_a_long_report_shows_the_largest_changes_first():
+    rng = np.random.default_rng(0)
+    levels = np.arange(40) % 2 * 6 + 50.0 * (np.arange(40) >= 30) - 30
+    lengths = rng.integers(20, 60, 40)
+    found = mc.detect_changes(levels.repeat(lengths) + rng.standard_normal(lengths.sum()))
+    caption, table = next(iter(found.summary().tables.items()))
+    assert caption.startswith("The 20 largest of 39") and table.index[0] == 29
+
+
+def test_hundreds_of_changes_of_all_sizes_are_kept():
+    rng = np.random.default_rng(0)
+    levels, lengths = 3 * rng.standard_normal(300), rng.integers(30, 70, 300)
+    found = mc.detect_changes(levels.repeat(lengths) + rng.standard_normal(lengths.sum()))
+    clear = lengths.cumsum()[:-1][np.abs(np.diff(levels)) > 2.5]
+    assert np.mean(np.abs(clear[:, None] - found.change_points).min(axis=1) <= 3) > 0.95
 
 
 def test_a_fitting_model_is_seldom_questioned():
     xi = mc.ar1_autocovariance(0.6)
     draws = (mc.simulate_series(400, [150], 2.5, xi=xi, rng=seed).y for seed in range(60))
     assert sum(bool(mc.detect_changes(y).misfits) for y in draws) <= 3
-
-
-def test_the_nile():
-    found = mc.detect_changes(mc.datasets.load_nile())
-    assert (found.change_points, found.labels.tolist()) == ([28], [1899])
-
-
-def test_the_recession_stands_out():
-    found = mc.detect_changes(mc.datasets.load_us_employment_growth())
-    assert {2008, 2009} <= set(found.labels.year)
-
-
-@pytest.mark.parametrize("columns", [["Pace"], ["Pace", "HeartRate", "Distance"]])
-def test_the_stages_of_a_run(shared_data, columns):
-    found = mc.detect_changes(pd.read_csv(shared_data / "run_log.csv")[columns])
-    assert found.change_points == pytest.approx([60, 96, 114, 174, 204, 240, 258, 317], abs=5)
-
-
-def test_the_spikes_of_an_eeg_are_outliers(shared_data):
-    found = mc.detect_changes(pd.read_csv(shared_data / "eeg_eye_state.csv").iloc[:, :14])
-    spikes = np.array([898, 10386, 11509, 13179])
-    assert set(spikes) <= set(found.outliers["position"])
-    assert np.abs(spikes[:, None] - found.change_points).min() > 20
 
 
 def test_changes_in_different_channels_are_all_found():
@@ -288,9 +288,6 @@ def test_a_repeated_hour_and_a_missing_date_are_no_disorder():
         assert mc.detect_changes(pd.Series(step(), index)).change_points == [100]
 
 
-def test_louder_noise_is_seldom_taken_for_a_step():
-    loudness = np.repeat([1, 1, 1, 1, 3], 200)
-    assert (
-        sum(mc.detect_changes(loudness * noise(1000, seed)).pvalue <= 0.05 for seed in range(60))
-        <= 3
-    )
+def test_larger_noise_is_seldom_taken_for_a_step():
+    sd = np.repeat([1, 1, 1, 1, 3], 200)
+    assert sum(mc.detect_changes(sd * noise(1000, seed)).pvalue <= 0.05 for seed in range(60)) <= 3

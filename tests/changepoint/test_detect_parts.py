@@ -1,88 +1,120 @@
 """The parts of detect_changes, against slow and independent versions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import linalg, signal, stats
 
 import markov_cpsi as mc
-from markov_cpsi.changepoint.data.outliers import far_from_median
-from markov_cpsi.changepoint.data.panel import Panel
+from markov_cpsi.changepoint.data.cleaned import CleanedTable
+from markov_cpsi.changepoint.data.outliers import lonely_rows
+from markov_cpsi.changepoint.data.series import as_series
 from markov_cpsi.changepoint.detect.estimate import estimate_noise
-from markov_cpsi.changepoint.detect.evidence import log_weighted_chi2_tail
-from markov_cpsi.changepoint.detect.jumps import measure_jumps
-from markov_cpsi.changepoint.detect.location import split_profile
-from markov_cpsi.changepoint.noise.autoregression import autocovariances, burg, fit_noise, levinson
+from markov_cpsi.changepoint.detect.evidence import gaussian_gain
+from markov_cpsi.changepoint.detect.kinds import LEVEL, SLOPE, split_gains
+from markov_cpsi.changepoint.detect.model import Channel, fit_mean
+from markov_cpsi.changepoint.noise.autoregression import Arma, autocovariances
+from markov_cpsi.changepoint.noise.fitting import fit_noise
 from markov_cpsi.changepoint.noise.partial_sums import WindowNoise
 
-
-def ar2_panel(seed, shape=(2, 300)):
-    shocks = np.random.default_rng(seed).standard_normal(shape)
-    return Panel(signal.lfilter([1], [1, -0.5, -0.3], shocks), np.full(shape[0], 1e-12))
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_reflections_are_the_partial_autocorrelations(seed):
-    reflections = np.random.default_rng(seed).uniform(-0.8, 0.8, 4)
-    gamma = autocovariances(reflections, 2.0, 8)
-    partial = [linalg.solve_toeplitz(gamma[:p], gamma[1 : p + 1])[-1] for p in range(1, 8)]
-    np.testing.assert_allclose(partial, [*reflections, 0, 0, 0], atol=1e-9)
-    np.testing.assert_allclose(levinson(gamma[:5]), reflections)
+NOISES = [
+    Arma(np.zeros(1), 0.0, 1.0),
+    Arma(np.array([0.5, -0.3, 0.2]), 0.0, 1.0),
+    Arma(np.array([0.95]), 0.8, 1.0),
+]
 
 
-@pytest.mark.parametrize("bounds", [[0, 300], [0, 120, 122, 300]])
-def test_the_deviance_is_that_of_independent_gaussian_segments(bounds):
-    x = ar2_panel(0).channels[0]
-    reflections, variance, deviance = burg(x.copy(), np.array(bounds))
-    gamma = np.pad(autocovariances(reflections, variance, 300), (0, 300))
-    log_likelihood = sum(
-        stats.multivariate_normal(cov=linalg.toeplitz(gamma[: len(part)])).logpdf(part)
-        for part in np.split(x, bounds[1:-1])
-    )
-    assert deviance + 300 * (1 + np.log(2 * np.pi)) == pytest.approx(-2 * log_likelihood)
+def covariance(noise, n):
+    return linalg.toeplitz(np.pad(autocovariances(*noise, n), (0, n))[:n])
 
 
-@pytest.mark.parametrize(("before", "after"), [(1, 1), (5, 5), (3, 140), (150, 150)])
-def test_contrast_variances_are_quadratic_forms(before, after):
-    noise = fit_noise(ar2_panel(1))
-    variances, _ = noise.contrast_variances(np.full((2, 1), before), np.full((2, 1), after))
-    contrast = np.repeat([-1 / before, 1 / after], [before, after])
-    for i in range(2):
-        xi = linalg.toeplitz(np.pad(noise.autocovariances(i, 300), (0, 300))[: len(contrast)])
-        assert variances[i, 0] == pytest.approx(contrast @ xi @ contrast)
+def uneven_channel(rng, n):
+    """A channel with gaps, unequal weights and two covariates."""
+    times = np.cumsum(rng.choice([1, 1, 1, 4], n)).astype(np.int32)
+    channel = Channel.of(rng.standard_normal(n), times)
+    weights = rng.uniform(0.2, 3, n).astype(np.float32)
+    return replace(channel, weights=weights, columns=rng.standard_normal((2, n)))
 
 
-def test_jumps_and_profiles_skip_gaps():
-    panel = ar2_panel(2)
-    panel.channels[np.random.default_rng(0).random((2, 300)) < 0.2] = np.nan
-    x, rows = panel.channels, np.array([[10], [90], [250]])
-    jumps = measure_jumps(panel, fit_noise(panel), *rows)
-    sizes = np.nanmean(x[:, 90:250], axis=1) - np.nanmean(x[:, 10:90], axis=1)
-    np.testing.assert_allclose(jumps.sizes[:, 0], sizes)
-    a, b = (np.isfinite(part).sum(axis=1) for part in (x[:, 10:90], x[:, 90:250]))
-    weights = np.array([1.0, 3.0])
-    expected = weights @ (sizes**2 * a * b / (a + b))
-    assert split_profile(x, weights, 10, 250)[80] == pytest.approx(expected)
+def change_column(times, position, kind):
+    after = np.maximum(times - times[position - 1], 0)
+    return after > 0 if kind == LEVEL else after
 
 
-@pytest.mark.parametrize("n", [2, 16, 300])
-def test_the_saddlepoint_matches_the_chi_square_tail(n):
-    tails = np.array([1e-2, 1e-6, 1e-40])
-    approximate = log_weighted_chi2_tail(stats.chi2.isf(tails, n), np.ones(n))
-    np.testing.assert_allclose(approximate, np.log(tails), atol=0.1)
+def dense_regression(c, columns, noise):
+    factor = linalg.cholesky(covariance(noise, len(c.x)), lower=True)
+    table = np.column_stack([*columns, c.x]).astype(float)
+    white = linalg.solve_triangular(factor, table, lower=True) * np.sqrt(c.weights)[:, None]
+    beta, squares, *_ = np.linalg.lstsq(white[:, :-1], white[:, -1])
+    return beta, squares.item(), np.diag(np.linalg.inv(white[:, :-1].T @ white[:, :-1]))
 
 
-def test_the_saddlepoint_matches_a_simulated_weighted_sum():
-    weights = np.array([4.0, 1.0, 0.5, 0.3, 0.2])
-    totals = np.random.default_rng(0).chisquare(1, (200_000, 5)) @ weights
-    tail = log_weighted_chi2_tail(np.quantile(totals, [0.99]), weights)
-    assert np.exp(tail[0]) == pytest.approx(0.01, rel=0.1)
+@pytest.mark.parametrize("noise", NOISES)
+def test_autocovariances_are_those_of_the_filter(noise):
+    gamma = np.pad(autocovariances(*noise, 30), (0, 30))
+    ar = noise.reflections
+    if len(ar) > 1:
+        partial = [linalg.solve_toeplitz(gamma[:p], gamma[1 : p + 1])[-1] for p in range(1, 6)]
+        np.testing.assert_allclose(partial, [*ar, 0, 0], atol=1e-9)
+        ar = linalg.solve_toeplitz(gamma[:3], gamma[1:4])
+    response = signal.lfilter([1, -noise.ma], [1, *-ar], np.eye(1, 2000)[0])
+    expected = [response[k:] @ response[: 2000 - k] for k in range(20)]
+    np.testing.assert_allclose(gamma[:20], expected, atol=1e-7)
 
 
-def test_outliers_are_far_from_the_running_median():
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_sparse_regression_is_the_dense_one(noise, seed):
+    rng = np.random.default_rng(seed)
+    c = replace(uneven_channel(rng, 700), degrees=(3, 3))  # More than one chunk.
+    positions = np.sort(rng.choice(np.arange(5, 695, 5), 8, replace=False))[[0, 0, *range(1, 8)]]
+    kinds = np.array([LEVEL, SLOPE, *rng.choice([LEVEL, SLOPE], 7)])
+    changes = [change_column(c.times, *change) for change in zip(positions, kinds, strict=True)]
+    trend = np.vander(c.times / c.times[-1], 4).T
+    beta, squares, variances = dense_regression(c, [*changes, *trend, *c.columns], noise)
+    fit = fit_mean(c, positions, kinds, noise)
+    np.testing.assert_allclose(fit.sizes, beta[:9], rtol=1e-4, atol=1e-6)
+    np.testing.assert_allclose(fit.variances, variances[:9] * squares / 700, rtol=1e-4)
+    fitted = np.column_stack([*changes, *trend, *c.columns]) @ beta
+    np.testing.assert_allclose(fit.residuals(), c.x - fitted, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", [LEVEL, SLOPE, LEVEL | SLOPE])
+@pytest.mark.parametrize("phi", [0.0, 0.6, 0.99])
+def test_a_gain_is_the_difference_of_two_regressions(kind, phi):
+    c, noise = uneven_channel(np.random.default_rng(0), 60), Arma(np.array([phi]), 0.0, 1.0)
+    gains, line = split_gains(c.x, c.times, c.weights, phi, True, kind), [c.times**0, c.times]
+    for t in (3, 25, 57):
+        new = [change_column(c.times, t, part) for part in (LEVEL, SLOPE) if part & kind]
+        saved = dense_regression(c, line, noise)[1] - dense_regression(c, line + new, noise)[1]
+        assert gains[t] == pytest.approx(saved, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("ar", "white", "penalty"), [([0.5, 0.3], 0, 2 * np.log(1500)), ([0.97], 3, 2)]
+)
+def test_the_deviance_is_the_gaussian_one(ar, white, penalty):
+    rng = np.random.default_rng(1)
+    x = signal.lfilter([1], [1, *-np.array(ar)], rng.standard_normal(1500))
+    x += white * rng.standard_normal(1500)
+    noise, deviance = fit_noise(x, np.ones(1500, np.float32), 0.0)
+    factor = linalg.cholesky(covariance(noise, 1500), lower=True)
+    squares = np.sum(linalg.solve_triangular(factor, x, lower=True) ** 2)
+    assert deviance - penalty + 1500 == pytest.approx(2 * np.log(np.diag(factor)).sum() + squares)
+
+
+@pytest.mark.parametrize("shape", [1, 10])
+def test_the_corrected_gain_has_the_gamma_laws_tail(shape):
+    z = (stats.gamma.isf(1e-8, shape) - shape) / np.sqrt(shape)
+    assert gaussian_gain(z**2, 6 / shape) == pytest.approx(stats.norm.isf(1e-8) ** 2, rel=0.1)
+
+
+def test_outliers_are_far_from_most_of_their_neighbours():
     x = np.random.default_rng(0).standard_t(1, 500)
-    medians = np.median(np.lib.stride_tricks.sliding_window_view(x, 9), axis=1)
-    expected = np.flatnonzero(np.abs(x - np.pad(medians, 4, "edge")) > 5)
-    assert far_from_median(x, 5.0).tolist() == expected.tolist()
+    windows = np.pad(np.lib.stride_tricks.sliding_window_view(x, 5), ((2, 2), (0, 0)), "edge")
+    expected = np.flatnonzero(np.median(np.abs(windows - x[:, None]), axis=1) > 5)
+    assert lonely_rows(x, 5.0, 2).tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("correlation", [0.0, 0.7])
@@ -91,7 +123,7 @@ def test_the_estimated_noise_gives_the_true_cusum_covariance_despite_changes(cor
     sigma = np.outer(scales, scales) * (correlation + (1 - correlation) * np.eye(3))
     jumps = [[5, 0, 0], [0, -50, 0.5]]
     y = mc.simulate_series(20_000, [5000, 12_000], jumps, sigma=sigma, xi=xi, rng=0).y
-    fitted_sigma, fitted_xi, df = estimate_noise(y).matrix_normal(20)
+    fitted_sigma, fitted_xi, df = estimate_noise(CleanedTable(as_series(y)), 20)
     fitted = fitted_sigma * WindowNoise(fitted_xi, 20).variance / WindowNoise(xi, 20).variance
     np.testing.assert_allclose((fitted - sigma) / np.outer(scales, scales), 0, atol=0.12)
     assert df > 1000

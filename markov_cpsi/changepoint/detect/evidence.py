@@ -17,21 +17,22 @@ from ...core.arguments import Floats, Ints
 from ...core.compiled import kernel
 
 # %% auto #0
-__all__ = ['PER_CHANGE', 'SEVERAL', 'PER_SLOPE', 'MOST_CREDIT', 'MOST_KURTOSIS', 'SHOCK_KURTOSIS', 'CRITICAL_VALUES',
-           'TAIL_SCALES', 'gaussian_gain', 'weigh_changes', 'Candidate', 'trend_credits', 'excesses', 'surface_terms',
-           'log_tail', 'Pool']
+__all__ = ['PER_CHANGE', 'SEVERAL', 'PARTIAL_SHARE', 'PER_SLOPE', 'MOST_CREDIT', 'MOST_KURTOSIS', 'SHOCK_KURTOSIS',
+           'CRITICAL_VALUES', 'TAIL_SCALES', 'gaussian_gain', 'weigh_changes', 'Candidate', 'trend_credits', 'excesses',
+           'surface_terms', 'log_tail', 'Pool']
 
-# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #2a18c71e
+# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #65e5c27d
 PER_CHANGE = 2.0
 
-SEVERAL = 7.0
+SEVERAL = 4.5
+PARTIAL_SHARE = 0.01
 
 PER_SLOPE = 6.0
 
 MOST_CREDIT = 10.0
 
 MOST_KURTOSIS = 12.0
-SHOCK_KURTOSIS = 1.0
+SHOCK_KURTOSIS = 0.5
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #cd5c55cc
 @kernel
@@ -101,7 +102,7 @@ class Candidate:
         """The penalised deviance; less is better."""
         return self.fit.deviance + self.penalty
 
-# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #7b50721e
+# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #9011238e
 def trend_credits(pool: list[Candidate]) -> Floats:
     """Return how much better each model's trend may fit than steps that replace it."""
     gains = np.array([m.fit.trend_gain for m in pool])
@@ -131,11 +132,10 @@ def excesses(pool: list[Candidate]) -> Floats:
             if (added := count - its_count) > 0:
                 gain = (rival.fit.deviance - fit.deviance) * share
                 excess = added * gaussian_gain(gain / added, tails[added - 1] / added)
-                excess -= model.penalty - rival.penalty + SEVERAL * (added > 1)
+                persistence = rival.fit.memory[2]
+                excess -= model.penalty - rival.penalty + SEVERAL * (1 + persistence) * (added > 1)
                 excess -= (
-                    PER_SLOPE
-                    * rival.fit.memory[2]
-                    * (max(bends - its_bends, 0) + (shape > its_shape == 0))
+                    PER_SLOPE * persistence * (max(bends - its_bends, 0) + (shape > its_shape == 0))
                 )
                 table[k, j] = excess + credits[k] * (its_shape > shape)
     return table
@@ -170,7 +170,7 @@ def log_tail(excess: Floats, n_rows: int, persistence: Floats) -> Floats:
     log_rate = math.log(-math.log(0.95)) - (excess.T - critical) / scale
     return np.asarray(np.minimum(log_rate, np.log(-np.expm1(-np.exp(log_rate.clip(-700, 5))))).T)
 
-# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #78b44f6e
+# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #57533689
 class Pool:
     """The candidate models of one channel, each tested against all those with fewer changes."""
 
@@ -178,41 +178,41 @@ class Pool:
         self.models, n_rows = models, len(models[0].fit.channel.x)
         persistence = np.array([m.fit.memory[2] for m in models])
         self.against = log_tail(excesses(models), n_rows, persistence)  # Rival × claimant.
-        counts, worst = [len(m.margins) for m in models], self.against.max(axis=0)
+        counts = np.array([len(m.margins) for m in models])
         margins = np.concatenate([m.margins for m in models])
         alone = log_tail(margins[:, None], n_rows, persistence.repeat(counts))[:, 0]
-        self.own = np.split(np.maximum(alone, worst.repeat(counts)), np.cumsum(counts)[:-1])
-        self.log_pvalues = np.array([max(own.tolist(), default=0.0) for own in self.own])
+        self.own = np.split(alone, counts.cumsum()[:-1])  # For each change of each model.
+        by_size = counts.argsort()
+        for own, against in zip(self.own, self.against[by_size].T, strict=True):
+            if len(own):
+                ranks = own.argsort().argsort()
+                smaller = counts[by_size].searchsorted(ranks, side="right") - 1
+                in_part = np.maximum.accumulate(against)[smaller] - math.log(PARTIAL_SHARE)
+                whole = max(own.max(), against.max())
+                own[:] = np.minimum(whole, np.maximum(own - math.log(PARTIAL_SHARE), in_part))
+        self.log_pvalues = np.array([min(own.tolist(), default=0.0) for own in self.own])
 
     def choose(self, log_alpha: float) -> int:
-        """Return the place of the model with the most changes among those that pass at α."""
-        passing = [
-            j
-            for j, m in enumerate(self.models)
-            if not len(m.margins) or self.log_pvalues[j] <= log_alpha
-        ]
+        """Return the place of the model in which most changes pass at α."""
         # A trend is named only if it is clear, and wandering noise often seems to have one.
-        clear = (
-            ON_A_TREND + 8 * self.models[0].fit.memory[2] + 2 * max(math.log(0.05) - log_alpha, 0)
-        )
+        stricter = max(math.log(0.05) - log_alpha, 0)
+        clear = ON_A_TREND + 8 * self.models[0].fit.memory[2] + 2 * stricter
 
-        def rank(j: int) -> tuple[int, float]:
-            model = self.models[j]
-            return -len(model.margins), model.score + clear * (
-                model.fit.degree > 0 == len(model.margins)
-            )
+        def rank(j: int) -> tuple[int, int, float]:
+            model, count = self.models[j], len(self.own[j])
+            score = model.score + clear * (count == 0 and model.fit.degree > 0)
+            return -int(np.sum(self.own[j] <= log_alpha)), count, score
 
-        return min(passing, key=rank)
+        return min(range(len(self.models)), key=rank)
 
     def adjusted(self, j: int) -> Floats:
         """Return for each change of model `j` the least log α at which a model holds it."""
         fit, best = self.models[j].fit, self.own[j].copy()
-        for other, log_pvalue in zip(self.models, self.log_pvalues, strict=True):
-            if 0 < len(other.margins) < len(best):
+        reach = fit.channel.min_size - 1
+        for other, own in zip(self.models, self.own, strict=True):
+            if 0 < len(own) < len(best):
                 places = other.fit.positions
-                nearest = np.searchsorted(places, fit.positions - fit.channel.min_size + 1).clip(
-                    max=len(places) - 1
-                )
-                held = np.abs(places[nearest] - fit.positions) < fit.channel.min_size
-                best[held] = np.minimum(best[held], log_pvalue)
+                nearest = places.searchsorted(fit.positions - reach).clip(max=len(own) - 1)
+                held = np.abs(places[nearest] - fit.positions) <= reach
+                best[held] = np.minimum(best[held], own[nearest[held]])
         return best

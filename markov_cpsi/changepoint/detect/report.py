@@ -128,7 +128,7 @@ def describe_background(own: Fit, column: CleanedColumn) -> tuple[str, float, tu
     slope = (ends[1] - ends[0]) / (c.times[-1] - c.times[0])
     return "straight" if degree == 1 else "curved", slope, tuple(main_periods(c.periods))
 
-# %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #cb280ad9
+# %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #a57398ea
 _WANDERING = 0.97  # The persistence at which all the rows tell little more of a step than one does.
 
 
@@ -163,7 +163,7 @@ def describe_channels(
                 outliers = np.union1d(outliers, np.setdiff1d(column.times, fit.channel.times))
             if own.fit.memory[2] > _WANDERING:
                 misfits[name] = "a slow drift, like a random walk"
-            rivals[name] = nearest_rival(own.pool, own.fit, index)
+            rivals[name] = nearest_rival(own.pool, own.fit, index, len(searched))
         noises.append([noise[0] * abs(unit), *noise[1:]])
         with np.errstate(over="ignore"):  # The variance of values near 1e200 is not a float.
             gammas.append(gamma * unit * unit)

@@ -1,0 +1,167 @@
+"""detect_changes on trends, seasons, bends, short runs and changes of variance."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import markov_cpsi as mc
+
+T = np.arange(600)
+
+
+def e(n, seed=1):
+    return np.random.default_rng(seed).standard_normal(n)
+
+
+def share(holds, n=20):
+    """The share of seeded runs in which `holds(noise)` is true; `noise(n)` draws n values."""
+    return np.mean([holds(np.random.default_rng(seed).standard_normal) for seed in range(n)])
+
+
+@pytest.mark.parametrize(
+    ("mean", "changes", "periods", "words"),
+    [
+        (T / 200, [], [], "a straight trend of +0.005"),
+        (T / 6, [], [], "a straight trend of +0.167"),
+        (T / 150 + 8 * (T > 250), [251], [], "a straight trend"),
+        (20 * (T / 600 - 0.5) ** 2 * 4, [], [], "a curved trend"),
+        (np.sin(T * np.pi / 6), [], [12], "a season of 12 rows"),
+        (3.0 * (T % 7 > 4), [], [7], "a season of 7 rows"),
+        (5 * np.sin(T * np.pi / 50), [], [100], "a season of 100"),
+        (3 * np.sin(T * 2 * np.pi / 30.44) + 3 * (T >= 300), [300], [30.44], "a season of 30.4"),
+        (15.0 * (T % 24 == 5), [], [24], "a season of 24 rows"),
+    ],
+)
+def test_the_background_is_named_and_fitted(mean, changes, periods, words):
+    found = mc.detect_changes(mean + e(600))
+    assert (found.change_points, found.trend) == (changes, "trend" in words)
+    assert found.periods == pytest.approx(periods, rel=0.005)
+    assert words in found.finding() and found.outliers.empty
+    assert np.sqrt(np.mean((found.fitted[0] - mean) ** 2)) < 0.25
+
+
+def test_hours_and_weekdays_are_found_together():
+    hours = pd.date_range("2024-01-01", periods=24 * 7 * 6, freq="h")
+    mean = 3 * np.sin(hours.hour * np.pi / 12) - 2.0 * (hours.weekday > 4)
+    y = pd.Series(mean + 1.5 * (np.arange(len(hours)) >= 600) + e(len(hours)), hours)
+    found = mc.detect_changes(y)
+    assert found.periods == [24, 168]
+    assert found.change_points == pytest.approx([600], abs=3)
+    assert found.fitted.index.equals(hours)
+
+
+def test_what_the_user_says_is_obeyed():
+    teeth = T[:140] // 10 % 2 + 0.2 * e(140)
+    assert mc.detect_changes(teeth).periods == [20]
+    assert mc.detect_changes(teeth, period=None).change_points == list(range(10, 140, 10))
+    assert mc.detect_changes(e(140), period=[7, 30.5]).periods == [7, 30.5]
+    assert mc.detect_changes(e(140), trend=True).trend
+    stairs = mc.detect_changes(T / 100 + e(600), trend=False, noise="white")
+    assert set(stairs.kinds) == {"level"} and stairs.noise.loc[0, "lag1"] == 0
+
+
+def test_a_covariate_explains_steps_and_spikes():
+    known = pd.DataFrame({"price": 1.0 * (T >= 200), "holiday": 1.0 * np.isin(T, [50, 333, 470])})
+    y = 4 * known["price"] + 20 * known["holiday"] + 3 * (T >= 400) + e(600)
+    found = mc.detect_changes(y, covariates=known)
+    assert found.change_points == [400] and found.outliers.empty
+
+
+def test_a_multiplicative_series_is_measured_in_its_own_units():
+    def covers(noise):
+        found = mc.detect_changes(np.where(T < 300, 100, 300) * np.exp(0.2 * noise(600)))
+        assert found.background["logged"].item() and found.variance_change_points == []
+        assert found.fitted[0].iloc[-1] == pytest.approx(306, rel=0.1)
+        return abs(found.jumps.iloc[0, 0] - 200) < found.jump_margins.iloc[0, 0]
+
+    assert share(covers) >= 0.85
+
+
+def test_a_close_call_is_named():
+    results = [mc.detect_changes(e(100, seed) + (T[:100] >= 50)) for seed in range(20)]
+    close = [found for found in results if 0.01 < found.pvalue < 0.15]
+    assert {bool(found.change_points) for found in close} == {True, False}
+    assert all(("a change at" in found.rivals[0]) != bool(found.change_points) for found in close)
+    assert any("Nearly as good a fit comes from a straight trend" in repr(found) for found in close)
+    assert mc.detect_changes(e(100) + 4 * (T[:100] >= 50)).rivals == {}
+
+
+def test_a_dip_just_before_a_step_is_the_only_outlier():
+    def holds(noise):
+        found = mc.detect_changes(np.repeat([500, 300, 500, 440], [15, 1, 4, 60]) + 3 * noise(80))
+        return found.change_points == [20] and found.outliers["position"].tolist() == [15]
+
+    assert share(holds) >= 0.9
+
+
+def test_a_jump_into_a_ramp_has_the_sign_of_the_jump():
+    def holds(noise):
+        found = mc.detect_changes(np.r_[np.zeros(60), np.linspace(-8, 16, 240)] + noise(300))
+        is_right = found.change_points == [60] and found.kinds == ["both"]
+        return is_right and abs(found.jumps.iloc[0, 0] + 8) < 1
+
+    assert share(holds) >= 0.85
+
+
+@pytest.mark.parametrize("sd", [0, 1, 3])
+def test_a_step_through_two_halfway_rows_is_one_change(sd):
+    def holds(noise):
+        found = mc.detect_changes(np.repeat([200, 240, 270], [12, 2, 12]) + sd * noise(26))
+        assert not set(found.change_points) & set(found.outliers["position"])
+        return found.change_points in ([12], [13], [14])
+
+    assert share(holds) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("levels", "lengths"),
+    [
+        ([0, 20], [96, 4]),
+        ([0, 20], [97, 3]),
+        ([20, 0], [3, 97]),
+        ([0, 30, 0], [80, 4, 116]),
+        ([0, 30, 0], [80, 3, 117]),
+    ],
+)
+def test_three_rows_at_a_new_level_are_a_segment(levels, lengths):
+    def holds(noise):
+        found = mc.detect_changes(np.repeat(levels, lengths) + noise(sum(lengths)))
+        return found.change_points == np.cumsum(lengths)[:-1].tolist() and found.outliers.empty
+
+    assert share(holds) >= 0.9
+
+
+def test_a_small_step_in_a_quiet_spell():
+    def holds(noise):
+        y = noise(300) * np.repeat([1, 0.02], [100, 200]) + np.repeat([0, 0.3], [200, 100])
+        found = mc.detect_changes(y)
+        spreads = found.variance_change_points
+        return found.change_points == [200] and spreads == pytest.approx([100], abs=3)
+
+    assert share(holds, 40) >= 0.85
+
+
+def test_a_running_total_changes_its_slope():
+    def holds(noise):
+        found = mc.detect_changes((np.repeat([-1, 1.5], 80) + noise(160)).cumsum())
+        is_right = found.kinds == ["slope"] and abs(found.change_points[0] - 80) <= 3
+        return is_right and abs(found.slope_changes.iloc[0, 0] - 2.5) < 0.6
+
+    assert share(holds) >= 0.85
+
+
+def test_a_change_of_variance_is_named_and_measured():
+    found = mc.detect_changes(e(400) * np.repeat([1, 3], 200))
+    assert found.change_points == []
+    assert found.variance_change_points == pytest.approx([200], abs=8)
+    assert "The variance changes at" in found.finding()
+    sds = found.variance_changes[["sd_before", "sd_after"]].to_numpy()
+    np.testing.assert_allclose(sds, [[1, 3]], rtol=0.15)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_size_of_a_significant_jump_is_not_zero(seed):
+    y = mc.simulate_series(150, [50, 100], [2, -2], xi=mc.ar1_autocovariance(0.4), rng=seed).y
+    found = mc.detect_changes(y)
+    levels = np.array(found.kinds) != "slope"
+    assert (found.jumps.abs() > found.jump_margins)[0].to_numpy()[levels].all()
