@@ -19,14 +19,14 @@ from ...core.wording import counted, listing
 # %% auto #0
 __all__ = ['nearest_rival', 'by_channel_note', 'background_sentence', 'outlier_note', 'noise_note']
 
-# %% ../../../nbs/03_changepoint/05_detect/55_notes.ipynb #9eacb1b7
+# %% ../../../nbs/03_changepoint/05_detect/55_notes.ipynb #375beae7
 def _model_name(fit: Fit, index: pd.Index) -> str:
     places = [format_label(label) for label in index[fit.channel.times[np.unique(fit.positions)]]]
     if places:
         return f"{'a change' if len(places) == 1 else 'changes'} at {listing(places, 3)}"
     if fit.degree:
         return "a straight trend" if fit.degree == 1 else "a smooth curve"
-    return "a season" if fit.channel.periods else "noise alone"
+    return "a model with no change"
 
 
 _CLOSE = 0.005, 0.2  # Between these p-values, the call between change and no change is close.
