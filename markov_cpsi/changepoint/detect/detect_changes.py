@@ -26,7 +26,7 @@ from ...core.arguments import check_level
 # %% auto #0
 __all__ = ['detect_changes']
 
-# %% ../../../nbs/03_changepoint/05_detect/11_detect_changes.ipynb #610aed3e
+# %% ../../../nbs/03_changepoint/05_detect/11_detect_changes.ipynb #4ad0efa8
 def detect_changes(
     y: Any,
     alpha: float = 0.05,
@@ -42,7 +42,8 @@ def detect_changes(
 
     The trend, the seasons, the noise's dependence in time, its changes of variance and the
     channels' common factors are all learnt from the data. Gaps are skipped. Isolated outliers,
-    constant channels and copies of a channel are set aside and reported.
+    constant channels and copies of a channel are set aside and reported. A positive channel whose
+    spread grows with its level is searched in logarithms, unless there are `covariates`.
 
     Parameters
     ----------
@@ -102,7 +103,7 @@ def detect_changes(
     searched, changes, pvalue, n_factors = search_channels(
         table.searched, len(series.index), settings, alpha
     )
-    louder = merge_profiles([own.variance_changes for own in searched], alpha, SHORTEST_SPELL)
+    spreads = merge_profiles([own.variance_changes for own in searched], alpha, SHORTEST_SPELL)
     sizes = measure_channels([own.fit for own in searched], changes, confidence_level)
     return SeriesChanges(
         pvalue=pvalue,
@@ -111,7 +112,7 @@ def detect_changes(
         index=series.index,
         n_factors=n_factors,
         **describe_changes(table, changes, sizes, alpha, confidence_level),
-        **describe_variances(table, louder, sizes),
+        **describe_variances(table, spreads, sizes),
         **describe_channels(table, searched, sizes, [change.position for change, _ in changes]),
         series=replace(series, values=series.values.copy()),
     )

@@ -66,7 +66,7 @@ def measure_intervention(fit: Fit, confidence_level: float) -> Sizes:
         log_t_tails(fit.sizes / error, df),
     )
 
-# %% ../../../nbs/03_changepoint/05_detect/13_intervention.ipynb #fff3d491
+# %% ../../../nbs/03_changepoint/05_detect/13_intervention.ipynb #73dac467
 def intervention_test(
     y: Any,
     at: Any,
@@ -92,7 +92,7 @@ def intervention_test(
         As in `detect_changes`.
     trend : "auto", True or False
         "auto" and True allow for a trend, since one too faint to be seen still passes for a jump.
-        False, if the subject rules a trend out, halves the width of the interval.
+        False, if the subject rules a trend out, narrows the interval by up to half.
 
     Returns
     -------

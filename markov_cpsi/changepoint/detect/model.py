@@ -105,13 +105,13 @@ class Fit:
         phi, ratio, persistence = memory(self.noise.reflections, self.noise.ma, len(self.channel.x))
         return max(phi, 0.0), ratio * self.noise.variance, persistence
 
-# %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #8c10a18e
+# %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #14515f7d
 ON_A_TREND = 4.5
 
 
 @kernel
 def trend_penalty(degree: int, n_rows: int, n_changes: int) -> float:
-    """Return AIC's penalty for a line and over BIC's for a curve, and more beside changes."""
+    """Return AIC's penalty for a line, about BIC's for a curve, and more beside changes."""
     if degree == 0:
         return 0.0
     return (2 if degree == 1 else 6 + (degree - 1) * math.log(n_rows)) + ON_A_TREND * (

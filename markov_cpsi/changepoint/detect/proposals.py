@@ -48,9 +48,9 @@ def _mosum_peaks(x: Floats, weights: Weights, bandwidths: Ints, bars: Floats) ->
                 peak, height = -1, bars[i]
     return np.flatnonzero(taken)
 
-# %% ../../../nbs/03_changepoint/05_detect/04_proposals.ipynb #17d47461
+# %% ../../../nbs/03_changepoint/05_detect/04_proposals.ipynb #f546a404
 def mosum_proposals(c: Channel, x: Floats, margin: float = 2.0) -> Ints:
-    """Return the MOSUM peaks of `x`, narrowest first, that pass their penalty in white noise."""
+    """Return in order the MOSUM peaks of `x` that pass their penalty in white noise."""
     stride = max(1, len(x) // 10_000)
     moves = np.abs(x[1::stride] - x[:-1:stride]) * np.sqrt(c.weights[1::stride])
     # Rare counts and noiseless steps mostly stand still: their unit is their smallest move.
