@@ -198,6 +198,7 @@ def test_labels_appear_and_stay_text():
         (step(), {"trend": "yes"}, "trend must be"),
         (step(), {"noise": "pink"}, "noise must be one of"),
         (step(), {"min_size": 1}, "min_size must be .* at least 2"),
+        (step(), {"min_size": 150}, "no room for a change in 200 rows"),
         (step(), {"covariates": noise(199)}, "covariates must have 200 rows"),
         (step(), {"covariates": np.r_[np.nan, noise(199)]}, "covariates has no value at row 0"),
         (step(), {"covariates": ["a"] * 200}, "covariates must be a table of numbers"),
@@ -216,7 +217,7 @@ def test_a_transposed_series_is_noticed():
 @pytest.mark.parametrize("seed", [29, *range(5)])
 def test_the_pvalues_do_not_depend_on_alpha(seed):
     y = noise(150, seed) + 0.9 * (np.arange(150) >= 70)
-    assert len({mc.detect_changes(y, alpha).pvalue for alpha in (0.01, 0.05, 0.1, 0.2)}) == 1
+    assert len({mc.detect_changes(y, alpha).pvalue for alpha in (1e-20, 0.05, 0.1, 0.2)}) == 1
 
 
 def test_a_result_owns_its_data():

@@ -58,6 +58,11 @@ def test_a_date_that_cannot_be_used_is_refused(index, at, message):
         mc.intervention_test(pd.Series(stepped(), index), at)
 
 
+def test_a_covariate_that_is_the_step_itself_is_refused():
+    with pytest.raises(ValueError, match="covariates step at the very time"):
+        mc.intervention_test(stepped(), 60, covariates=5.0 * (np.arange(120) < 60))
+
+
 def test_channels_are_named_adjusted_and_stay_text():
     quiet = np.random.default_rng(1).standard_normal(120)
     test = mc.intervention_test(

@@ -170,7 +170,7 @@ def log_tail(excess: Floats, n_rows: int, persistence: Floats) -> Floats:
     log_rate = math.log(-math.log(0.95)) - (excess.T - critical) / scale
     return np.asarray(np.minimum(log_rate, np.log(-np.expm1(-np.exp(log_rate.clip(-700, 5))))).T)
 
-# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #57533689
+# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #70e2d472
 class Pool:
     """The candidate models of one channel, each tested against all those with fewer changes."""
 
@@ -210,7 +210,7 @@ class Pool:
         fit, best = self.models[j].fit, self.own[j].copy()
         reach = fit.channel.min_size - 1
         for other, own in zip(self.models, self.own, strict=True):
-            if 0 < len(own) < len(best):
+            if len(own):
                 places = other.fit.positions
                 nearest = places.searchsorted(fit.positions - reach).clip(max=len(own) - 1)
                 held = np.abs(places[nearest] - fit.positions) <= reach

@@ -39,11 +39,18 @@ from ...selective.multiplicity import holm
 # %% auto #0
 __all__ = ['fit_intervention', 'measure_intervention', 'intervention_test']
 
-# %% ../../../nbs/03_changepoint/05_detect/13_intervention.ipynb #d8efa75e
+# %% ../../../nbs/03_changepoint/05_detect/13_intervention.ipynb #697c98c2
 def fit_intervention(column: CleanedColumn, row: int, settings: Settings) -> Fit:
     """Fit a step at the user's `row`, together with the background, the weights and the noise."""
     c = settings.channel(column)
     step = np.array([c.times.searchsorted(row)]), np.array([LEVEL])
+    if len(c.columns):
+        known = np.column_stack([*c.columns, np.ones(len(c.x))])
+        if np.allclose(known @ np.linalg.lstsq(known, c.times >= row)[0], c.times >= row):
+            raise ValueError(
+                "The covariates step at the very time that is tested, so the jump cannot be told "
+                "from their effect. Leave out the one that marks the intervention."
+            )
     if settings.periods != ():
         without_step = fit_model(c, *step).less(changes=True)
         c = add_seasons(c, without_step, settings.periods, settings.calendar)

@@ -116,7 +116,7 @@ def joint_profile(a: Profile, b: Profile) -> tuple[Profile, float]:
     cost, log_pvalue = total[total.argmin()], min(a.log_pvalue, b.log_pvalue)
     return Profile(a.rows[shared], a.gaps[shared], total - cost, a.kind | b.kind, log_pvalue), cost
 
-# %% ../../../nbs/03_changepoint/05_detect/09_location.ipynb #162c695b
+# %% ../../../nbs/03_changepoint/05_detect/09_location.ipynb #55e1fc2c
 Merged = tuple[Profile, dict[int, Profile]]
 
 
@@ -129,7 +129,7 @@ def merge_profiles(found: list[list[Profile]], alpha: float, min_size: int) -> l
         ((p, source) for source, own in enumerate(found) for p in own),
         key=lambda item: item[0].log_pvalue,
     )
-    limit = profile_drop(1 - alpha / (10 * max(len(items), 1)))
+    limit = profile_drop(1 - max(alpha / (10 * max(len(items), 1)), 1e-12))
     merged: list[Merged] = []
     firsts, lasts = np.empty(len(items)), np.empty(len(items))
     for profile, source in items:

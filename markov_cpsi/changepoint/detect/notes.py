@@ -75,7 +75,7 @@ def outlier_note(outliers: pd.DataFrame, n_channels: int) -> str:
     more = ", …" * (outliers["position"].nunique() > 6)
     return f"{len(outliers):,} set aside, at {', '.join(places[:6])}{more}."
 
-# %% ../../../nbs/03_changepoint/05_detect/55_notes.ipynb #85ed2cd1
+# %% ../../../nbs/03_changepoint/05_detect/55_notes.ipynb #83ebc496
 def noise_note(noise: pd.DataFrame, n_factors: int) -> str:
     """Describe the range of the channels' fitted noise."""
     fitted = noise[noise["sd"] > 0]
@@ -86,8 +86,9 @@ def noise_note(noise: pd.DataFrame, n_factors: int) -> str:
         ends = fitted[column].min(), fitted[column].max()
         return " to ".join(dict.fromkeys(format(end, digits) for end in ends))
 
+    white = " plus white noise" * bool(fitted["ma"].any())
     factors = f"; {counted(n_factors, 'common factor')}" if n_factors else ""
     return (
-        f"Autoregressive of order {span('order', '.0f')}, with sd {span('sd', '.3g')} and "
+        f"Autoregressive of order {span('order', '.0f')}{white}, with sd {span('sd', '.3g')} and "
         f"lag-1 autocorrelation {span('lag1', 'z.2f')}{factors}."
     )

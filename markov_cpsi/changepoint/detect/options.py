@@ -88,13 +88,18 @@ def check_covariates(covariates: Any, series: LabelledSeries) -> Floats:
     spans = np.ptp(centred, axis=1)
     return np.ascontiguousarray(centred[spans > 0] / spans[spans > 0, None])
 
-# %% ../../../nbs/03_changepoint/05_detect/52_options.ipynb #abd2c9da
+# %% ../../../nbs/03_changepoint/05_detect/52_options.ipynb #9ecc6be2
 def read_settings(
     series: LabelledSeries, period: Any, trend: Any, covariates: Any, noise: Any, min_size: Any
 ) -> Settings:
     """Check the arguments that describe the model."""
     if not isinstance(trend, bool | np.bool_) and not (isinstance(trend, str) and trend == "auto"):
         raise ValueError(f'trend must be "auto", True or False, not {trend!r}.')
+    if 2 * check_count(min_size, "min_size", minimum=2) > max(len(series.index), FEWEST_ROWS):
+        raise ValueError(
+            f"min_size = {min_size} leaves no room for a change in {len(series.index):,} rows. "
+            "It can be at most half their number."
+        )
     return Settings(
         periods=check_periods(period, len(series.index)),
         calendar=calendar_periods(series.index),
@@ -105,7 +110,7 @@ def read_settings(
         else (0, 0),
         covariates=None if covariates is None else check_covariates(covariates, series),
         white=check_choice(noise, "noise", ("auto", "ar", "white")) == "white",
-        min_size=check_count(min_size, "min_size", minimum=2),
+        min_size=int(min_size),
         n_values=series.values.size,
     )
 

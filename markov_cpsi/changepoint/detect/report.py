@@ -106,20 +106,20 @@ def segment_means(x: Floats, times: Times, change_points: list[int]) -> Floats:
     means[counts > 0] = np.add.reduceat(x, bounds[:-1][counts > 0]) / counts[counts > 0]
     return means
 
-# %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #7ac59764
+# %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #9e436dc0
 _MOST_LAGS = 500
 
 
 def describe_noise(fit: Fit) -> tuple[list[float], Floats]:
-    """Return the noise's sd, lag-1 correlation, order and inflation; and its autocovariances."""
+    """Return the noise's sd, lag-1 correlation, order, inflation and θ; and autocovariances."""
     reflections, ma, variance = fit.noise
     if variance <= fit.channel.floor:
-        return [0, 0, 0, 1], np.zeros(1)
+        return [0, 0, 0, 1, 0], np.zeros(1)
     variance *= float(np.mean(1 / fit.channel.weights))
     gamma = autocovariances(reflections, ma, variance, _MOST_LAGS)
     long_run = variance * ((1 - ma) / (1 - predictors(reflections)[-1].sum())) ** 2
     order = len(reflections) if reflections.any() else 0
-    return [math.sqrt(gamma[0]), gamma[1] / gamma[0], order, long_run / gamma[0]], gamma
+    return [math.sqrt(gamma[0]), gamma[1] / gamma[0], order, long_run / gamma[0], ma], gamma
 
 # %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #2feebd26
 def describe_background(own: Fit, column: CleanedColumn) -> tuple[str, float, tuple[float, ...]]:
@@ -131,7 +131,7 @@ def describe_background(own: Fit, column: CleanedColumn) -> tuple[str, float, tu
     slope = (ends[1] - ends[0]) / (c.times[-1] - c.times[0])
     return "straight" if degree == 1 else "curved", slope, tuple(main_periods(c.periods))
 
-# %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #a57398ea
+# %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #09c3592c
 _WANDERING = 0.97  # The persistence at which all the rows tell little more of a step than one does.
 
 
@@ -146,7 +146,7 @@ def describe_channels(
     )
     noises, gammas, backgrounds, cells, misfits, rivals = [], [], [], [], {}, {}
     for i, (name, column) in enumerate(zip(channels, table.columns, strict=True)):
-        noise, gamma = [math.nan] * 4, np.zeros(1)
+        noise, gamma = [math.nan] * 5, np.zeros(1)
         background: tuple[str, float, tuple[float, ...]] = "none", math.nan, ()
         outliers, unit, fitted[i], means[i] = (
             column.outliers,
@@ -175,7 +175,9 @@ def describe_channels(
     return {
         "fitted": pd.DataFrame(fitted.T, index, channels, copy=False),
         "segment_means": pd.DataFrame(means.T, index[[0, *change_points]], channels),
-        "noise": pd.DataFrame(noises, channels, ["sd", "lag1", "order", "inflation"], dtype=float),
+        "noise": pd.DataFrame(
+            noises, channels, ["sd", "lag1", "order", "inflation", "ma"], dtype=float
+        ),
         "autocovariances": gammas,
         "background": pd.DataFrame(backgrounds, channels, ["trend", "slope", "periods", "logged"]),
         "outlier_cells": np.array(sorted(cells), dtype=np.int64).reshape(-1, 2),

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['SeriesChanges']
 
-# %% ../../../nbs/03_changepoint/05_detect/53_result.ipynb #afc380ba
+# %% ../../../nbs/03_changepoint/05_detect/53_result.ipynb #89a5c297
 _METHOD = (
     "Likelihood ratios against every candidate model with fewer changes. The p-values allow for "
     "the whole search; they come from simulations of series with no change, and are approximate."
@@ -71,8 +71,9 @@ class SeriesChanges(Changes):
         For each change of variance in each channel: its `position`, `label`, `channel`,
         `adjusted_pvalue`, `sd_before` and `sd_after`.
     noise : DataFrame
-        Each channel's fitted noise: `sd`, `lag1` autocorrelation, autoregressive `order`, and
-        `inflation`, the factor by which dependence multiplies the variance of a long mean.
+        Each channel's fitted noise: `sd`, `lag1` autocorrelation, autoregressive `order`,
+        `inflation`, the factor by which dependence multiplies the variance of a long mean, and
+        `ma`, the moving-average coefficient if it is AR(1) plus white noise.
     autocovariances : list of ndarray
         Each channel's fitted autocovariances from lag 0, for up to 500 lags.
     n_factors : int
