@@ -143,5 +143,5 @@ def detect_chain_changes(
         confidence_level=confidence_level,
         index=labelled.index,
         path=labelled,
-        bandwidth_grid=windows.bandwidth_grid,
+        half_widths=windows.bandwidth_grid,
     )

@@ -53,12 +53,12 @@ class ChainChanges(Changes):
     segments : DataFrame
         Each segment's positions `start:stop`, its first and last label, and its number of steps.
     states : pandas.Index
-    bandwidth_grid : list of int
+    half_widths : list of int
         The bandwidths that were scanned: the number of steps in each half of a window.
     """
 
     path: LabelledPath
-    bandwidth_grid: list[int]
+    half_widths: list[int]
 
     exported: ClassVar[tuple[str, ...]] = (*Changes.exported, "states", "fits")
 
@@ -156,8 +156,8 @@ class ChainChanges(Changes):
         notes = [
             (
                 "Method",
-                f"G between the halves of windows of bandwidth {self.bandwidth_grid[0]:,} to "
-                f"{self.bandwidth_grid[-1]:,}. P-values are approximate: they extend the tail of "
+                f"G between the halves of windows of bandwidth {self.half_widths[0]:,} to "
+                f"{self.half_widths[-1]:,}. P-values are approximate: they extend the tail of "
                 "each window's Euler shuffles, and are adjusted for the whole search.",
             ),
             ("Assumed", "A first-order chain whose matrix is constant between abrupt changes."),

@@ -42,7 +42,7 @@ def test_the_background_is_named_and_fitted(mean, changes, periods, words):
 
 def test_hours_and_weekdays_are_found_together():
     hours = pd.date_range("2024-01-01", periods=24 * 7 * 6, freq="h")
-    mean = 3 * np.sin(hours.hour * np.pi / 12) - 2.0 * (hours.weekday > 4)
+    mean = 3 * np.sin(hours.hour * np.pi / 12) - 2.0 * (hours.day_of_week > 4)
     y = pd.Series(mean + 1.5 * (np.arange(len(hours)) >= 600) + e(len(hours)), hours)
     found = mc.detect_changes(y)
     assert found.periods == [24, 168]

@@ -212,3 +212,8 @@ def test_a_nan_pvalue_never_reads_as_no_change(path, monkeypatch):
         mc.detect_chain_changes(path)
     with pytest.raises(FloatingPointError, match="NaN"):
         Changes([], np.zeros(0), np.zeros((0, 2)), np.nan, 0.05, 0.95, pd.RangeIndex(9))
+
+
+def test_the_result_lists_the_bandwidths_that_were_scanned():
+    path = np.random.default_rng(0).integers(2, size=200)
+    assert mc.detect_chain_changes(path).half_widths == [10, 15, 22, 34, 51, 76]
