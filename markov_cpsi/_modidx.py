@@ -103,6 +103,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                               'markov_cpsi/changepoint/detect/analysis.py'),
                                                          'markov_cpsi.changepoint.detect.analysis.keep_rows': ( '03_changepoint/05_detect/analysis.html#keep_rows',
                                                                                                                 'markov_cpsi/changepoint/detect/analysis.py'),
+                                                         'markov_cpsi.changepoint.detect.analysis.regular_period': ( '03_changepoint/05_detect/analysis.html#regular_period',
+                                                                                                                     'markov_cpsi/changepoint/detect/analysis.py'),
                                                          'markov_cpsi.changepoint.detect.analysis.search_with_seasons': ( '03_changepoint/05_detect/analysis.html#search_with_seasons',
                                                                                                                           'markov_cpsi/changepoint/detect/analysis.py'),
                                                          'markov_cpsi.changepoint.detect.analysis.spread_guide': ( '03_changepoint/05_detect/analysis.html#spread_guide',

@@ -50,6 +50,15 @@ def test_hours_and_weekdays_are_found_together():
     assert found.fitted.index.equals(hours)
 
 
+def test_a_slow_square_wave_with_sharp_edges_is_a_season():
+    def holds(noise):
+        wave = np.sign(np.sin(2 * np.pi * np.arange(2200) / 365.25 + 10 * noise()))
+        found = mc.detect_changes(5 * wave + noise(2200))
+        return found.change_points == [] and found.periods == pytest.approx([365.25], abs=1)
+
+    assert share(holds) >= 0.9
+
+
 def test_what_the_user_says_is_obeyed():
     teeth = T[:140] // 10 % 2 + 0.2 * e(140)
     assert mc.detect_changes(teeth).periods == [20]

@@ -21,7 +21,7 @@ from .variance import SHORTEST_SPELL, local_weights, search_spread
 from ...core.arguments import Bools, Floats
 
 # %% auto #0
-__all__ = ['Settings', 'search_with_seasons', 'spread_guide', 'keep_rows', 'analyse']
+__all__ = ['Settings', 'regular_period', 'search_with_seasons', 'spread_guide', 'keep_rows', 'analyse']
 
 # %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #42e7b5a0
 @dataclass(frozen=True, eq=False)
@@ -48,16 +48,28 @@ class Settings:
             c, columns=columns, degrees=self.degrees, white=self.white, min_size=self.min_size
         )
 
-# %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #38c39f38
+# %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #23669d61
+def regular_period(fit: Fit) -> tuple[float, ...]:
+    """Return the period at which the changes of `fit` alternate, if they keep to one."""
+    rows = fit.channel.times[np.unique(fit.positions)].astype(float)
+    cycles = rows[2:] - rows[:-2]
+    if len(cycles) < 3 or np.ptp(cycles) > 0.01 * cycles.mean():
+        return ()
+    # The period that leaves the edges least scattered, as a sharp edge must not miss by a row.
+    trials, counts = np.linspace(cycles.min(), cycles.max(), 201), np.arange(len(rows)) // 2
+    phases = rows - trials[:, None] * counts
+    scatter = np.maximum(np.ptp(phases[:, ::2], axis=1), np.ptp(phases[:, 1::2], axis=1))
+    return (float(trials[scatter.argmin()]),)
+
+
 def search_with_seasons(plain: Channel, settings: Settings) -> list[Candidate]:
     """Search with and without seasons, since changes can hide a season or pass for one."""
 
     def seasonal(x: Floats) -> Channel:
-        return add_seasons(
-            plain, x, settings.periods, settings.calendar, max(settings.n_values // len(x), 1)
-        )
+        return add_seasons(plain, x, settings.periods, known, max(settings.n_values // len(x), 1))
 
     models = [] if settings.periods else search(plain)
+    known = settings.calendar + (regular_period(best_of(models).fit) if models else ())
     if settings.periods == ():
         return models
     steps = settled_model(models)
