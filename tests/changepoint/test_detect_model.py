@@ -1,5 +1,7 @@
 """detect_changes on trends, seasons, bends, short runs and changes of variance."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,6 +27,7 @@ def share(holds, n=20):
         (T / 6, [], [], "a straight trend of +0.167"),
         (T / 150 + 8 * (T > 250), [251], [], "a straight trend"),
         (20 * (T / 600 - 0.5) ** 2 * 4, [], [], "a curved trend"),
+        (np.exp(T / 120), [], [], "a curved trend"),
         (np.sin(T * np.pi / 6), [], [12], "a season of 12 rows"),
         (3.0 * (T % 7 > 4), [], [7], "a season of 7 rows"),
         (5 * np.sin(T * np.pi / 50), [], [100], "a season of 100"),
@@ -38,6 +41,19 @@ def test_the_background_is_named_and_fitted(mean, changes, periods, words):
     assert found.periods == pytest.approx(periods, rel=0.005)
     assert words in found.finding() and found.outliers.empty
     assert np.sqrt(np.mean((found.fitted[0] - mean) ** 2)) < 0.25
+
+
+@pytest.mark.parametrize("rate", [2, 3, -8])
+def test_exponential_growth_or_decay_is_no_bend(rate):
+    mean = 10 * np.exp(rate * T / 600 - max(rate, 0))
+    assert share(lambda noise: mc.detect_changes(mean + noise(600)).change_points == [], 40) >= 0.9
+
+
+def test_a_clear_step_in_a_long_series_is_still_tested_against_a_line():
+    """The line here is 12 standard errors steep, and a step now and then fits it as well."""
+    line = np.linspace(0, 0.55, 6000)
+    pvalues = [mc.detect_changes(line + e(6000, seed)).pvalue for seed in range(150)]
+    assert min(pvalues) > 1e-5
 
 
 def test_hours_and_weekdays_are_found_together():
@@ -84,6 +100,17 @@ def test_a_multiplicative_series_is_measured_in_its_own_units():
         return abs(found.jumps.iloc[0, 0] - 200) < found.jump_margins.iloc[0, 0]
 
     assert share(covers) >= 0.85
+
+
+@pytest.mark.parametrize("multiplied", [True, False])
+def test_a_short_series_is_searched_on_the_scale_of_its_noise(multiplied):
+    mean = np.repeat([100, 60], 96) * (1 + 0.2 * np.sin(np.pi * T[:192] / 6))
+
+    def holds(noise):
+        y = mean * np.exp(0.08 * noise(192)) if multiplied else mean + 6 * noise(192)
+        return mc.detect_changes(y).background["logged"].item() == multiplied
+
+    assert share(holds) >= 0.9
 
 
 def test_a_close_call_is_named():
@@ -174,3 +201,17 @@ def test_the_size_of_a_significant_jump_is_not_zero(seed):
     found = mc.detect_changes(y)
     levels = np.array(found.kinds) != "slope"
     assert (found.jumps.abs() > found.jump_margins)[0].to_numpy()[levels].all()
+
+
+@pytest.mark.parametrize("n_channels", [1, 2, 5])
+@pytest.mark.parametrize("jump", [0, 2])
+def test_a_long_series_of_one_variance_takes_under_four_times_its_size(n_channels, jump):
+    y = np.random.default_rng(1).standard_normal((200_000, n_channels))
+    y += jump * (np.arange(len(y)) // 1000 % 2)[:, None]
+    mc.detect_changes(y)  # Loading the kernels takes memory too.
+    tracemalloc.start()
+    try:
+        found, peak = mc.detect_changes(y), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(found.change_points) == (199 if jump else 0) and peak < 4 * y.nbytes

@@ -1,6 +1,8 @@
 """The parts of detect_changes, against slow and independent versions."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,8 +15,10 @@ from markov_cpsi.changepoint.data.series import as_series
 from markov_cpsi.changepoint.detect.estimate import estimate_noise
 from markov_cpsi.changepoint.detect.evidence import gaussian_gain
 from markov_cpsi.changepoint.detect.kinds import LEVEL, SLOPE, split_gains
-from markov_cpsi.changepoint.detect.model import Channel, fit_mean
-from markov_cpsi.changepoint.noise.autoregression import Arma, autocovariances
+from markov_cpsi.changepoint.detect.location import Profile, joint_profile
+from markov_cpsi.changepoint.detect.model import Channel, fit_mean, growth_rate, straight_fit
+from markov_cpsi.changepoint.detect.proposals import mosum_proposals
+from markov_cpsi.changepoint.noise.autoregression import Arma, autocovariances, whiten
 from markov_cpsi.changepoint.noise.fitting import fit_noise
 from markov_cpsi.changepoint.noise.partial_sums import WindowNoise
 
@@ -80,11 +84,66 @@ def test_the_sparse_regression_is_the_dense_one(noise, seed):
     np.testing.assert_allclose(fit.residuals(), c.x - fitted, atol=1e-4)
 
 
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("rate", [-6.0, 0.01, 3.0])
+def test_an_exponential_trend_under_crowded_steps_is_the_dense_regression(noise, rate):
+    c = replace(uneven_channel(np.random.default_rng(0), 1100), degrees=(1, 1), rate=rate)
+    positions, s = np.arange(4, 1095, 11), (c.times - c.times[0]) / np.ptp(c.times)
+    columns = [*(c.times >= c.times[positions, None]), s**0, np.expm1(rate * s), *c.columns]
+    fit = fit_mean(c, positions, np.full(len(positions), LEVEL), noise)
+    fitted = np.column_stack(columns) @ dense_regression(c, columns, noise)[0]
+    np.testing.assert_allclose(fit.residuals(), c.x - fitted, atol=1e-4)
+
+
+@pytest.mark.parametrize("rate", [-15, -1, 0.3, 7])
+@pytest.mark.parametrize("n", [30, 5000])
+def test_the_rate_of_an_exact_exponential_is_recovered(rate, n):
+    x = np.exp(rate * np.linspace(0, 1, n) - max(rate, 0))
+    assert growth_rate(straight_fit(Channel.of(x))) == pytest.approx(rate, abs=1e-3)
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_whitening_by_blocks_is_the_inverse_of_the_cholesky_factor(noise):
+    x = np.random.default_rng(0).standard_normal(2050)
+    factor = linalg.cholesky(covariance(noise, len(x)), lower=True)
+    expected = linalg.solve_triangular(factor, x, lower=True)
+    np.testing.assert_allclose(whiten(x, *noise[:2]), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_skipping_low_windows_leaves_the_mosum_peaks_as_they_are(seed):
+    rng = np.random.default_rng(seed)
+    even = Channel.of(rng.standard_normal(900) + rng.standard_normal(18).repeat(50))
+    weights = np.ones(900, np.float32)
+    weights[0] = np.nextafter(weights[0], 2)  # Unequal weights turn the skipping off.
+    peaks = [mosum_proposals(straight_fit(c)) for c in (even, replace(even, weights=weights))]
+    assert len(peaks[0]) > 3 and peaks[0].tolist() == peaks[1].tolist()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_joint_profile_is_the_sum_on_the_shared_rows(seed):
+    rng = np.random.default_rng(seed)
+    rows = [start + np.arange(rng.integers(1, 15)) for start in rng.integers(0, 12, 2)]
+    a, b = (Profile(own, own, rng.exponential(size=len(own)), LEVEL, -5.0) for own in rows)
+    shared, mine, theirs = np.intersect1d(a.rows, b.rows, return_indices=True)
+    total, (joint, cost) = a.deviances[mine] + b.deviances[theirs], joint_profile(a, b)
+    assert joint.rows.tolist() == shared.tolist() and cost == total.min(initial=np.inf)
+    np.testing.assert_allclose(joint.deviances + cost, total)
+
+
+def test_one_module_alone_knows_the_kinds_beyond_steps():
+    sources = Path(mc.__file__).parent.rglob("*.py")
+    naming = [path.name for path in sources if re.search(r"\bSLOPE\b", path.read_text("utf-8"))]
+    assert naming == ["kinds.py"]
+
+
 @pytest.mark.parametrize("kind", [LEVEL, SLOPE, LEVEL | SLOPE])
 @pytest.mark.parametrize("phi", [0.0, 0.6, 0.99])
-def test_a_gain_is_the_difference_of_two_regressions(kind, phi):
+@pytest.mark.parametrize("sloped", [True, False])
+def test_a_gain_is_the_difference_of_two_regressions(kind, phi, sloped):
     c, noise = uneven_channel(np.random.default_rng(0), 60), Arma(np.array([phi]), 0.0, 1.0)
-    gains, line = split_gains(c.x, c.times, c.weights, phi, True, kind), [c.times**0, c.times]
+    gains = split_gains(c.x, c.times, c.weights, phi, sloped, kind)
+    line = [c.times**0, c.times][: 1 + sloped]
     for t in (3, 25, 57):
         new = [change_column(c.times, t, part) for part in (LEVEL, SLOPE) if part & kind]
         saved = dense_regression(c, line, noise)[1] - dense_regression(c, line + new, noise)[1]

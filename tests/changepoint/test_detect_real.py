@@ -46,9 +46,7 @@ def test_the_real_interest_rate(shared_data, dropped):
 def test_the_seat_belt_law(shared_data):
     front = pd.read_csv(shared_data / "seatbelts.csv")["front"]
     found = mc.detect_changes(front)
-    first, last = found.location_intervals[-1]
-    assert found.periods == [12] and first <= 169 <= last
-    assert found.change_points[-1] == pytest.approx(169, abs=1)
+    assert found.periods == [12] and found.change_points[-1] == 169
     assert mc.intervention_test(front, 169).pvalue < 0.01
 
 

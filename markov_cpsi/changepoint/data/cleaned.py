@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
@@ -23,7 +23,7 @@ from ...core.results import format_label
 from ...core.threads import map_on_threads
 
 # %% auto #0
-__all__ = ['Times', 'FEWEST_ROWS', 'all_rows', 'even_weights', 'CleanedColumn', 'clean_column', 'steadier_in_logs', 'find_copies',
+__all__ = ['Times', 'FEWEST_ROWS', 'all_rows', 'even_weights', 'CleanedColumn', 'clean_column', 'spread_slope', 'find_copies',
            'CleanedTable', 'UsableSeries', 'usable_series']
 
 # %% ../../../nbs/03_changepoint/01_data/51_cleaned.ipynb #408facf9
@@ -39,12 +39,17 @@ _shared: WeakValueDictionary[tuple[str, int], NDArray[Any]] = WeakValueDictionar
 
 def all_rows(n_rows: int) -> Times:
     """Return 0, …, `n_rows` − 1. Channels share the one array, and must not write to it."""
-    return _shared.setdefault(("rows", n_rows), np.arange(n_rows, dtype=np.int32))
+    return _share("rows", n_rows, lambda: np.arange(n_rows, dtype=np.int32))
 
 
 def even_weights(n_rows: int) -> NDArray[np.float32]:
     """Return a weight of 1 for each row, shared likewise."""
-    return _shared.setdefault(("weights", n_rows), np.ones(n_rows, np.float32))
+    return _share("weights", n_rows, lambda: np.ones(n_rows, np.float32))
+
+
+def _share(name: str, n_rows: int, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+    known = _shared.get((name, n_rows))
+    return _shared.setdefault((name, n_rows), make()) if known is None else known
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +68,11 @@ class CleanedColumn:
     reason: str = ""  # Why it is of no use.
     logged: bool = False
 
-    def restore(self, x: Floats) -> Floats:
+    def restore(self, x: Floats, out: Floats | None = None) -> Floats:
         """Bring values on the scale of `x` back to the user's."""
-        values = self.unit * x
+        values: Floats = np.multiply(self.unit, x, out=out)
         values += self.centre
-        return np.exp(values) if self.logged else values
+        return np.exp(values, out=values) if self.logged else values
 
     def filled(self, n_rows: int) -> Floats:
         """Return `x` at every row, with a line across each gap."""
@@ -103,25 +108,24 @@ def clean_column(
     )
 
 # %% ../../../nbs/03_changepoint/01_data/51_cleaned.ipynb #058ecaa4
-def steadier_in_logs(column: CleanedColumn) -> bool:
-    """Whether the column is positive and its spread grows with its level, by Tukey's plot.
+def spread_slope(column: CleanedColumn) -> tuple[float, float]:
+    """Return the slope of log spread on log level in Tukey's plot, and its standard error.
 
-    The slope of log spread on log level is 0 for additive noise, and 1 for multiplicative noise.
+    It is 0 for additive noise, and 1 for multiplicative noise. Both are 0 unless the column is
+    positive and its largest value is over twice its smallest.
     """
     low, high = (
         column.restore(np.array([column.x.min(), column.x.max()])) if column.unit else (0, 0)
     )
     if not 0 < 2 * low < high:
-        return False
+        return 0.0, 0.0
     x = column.x[: len(column.x) // 3 * 3].reshape(-1, 3)[:: 1 + len(column.x) // 30_000]
     levels = np.log(np.maximum(column.restore(x.mean(axis=1)), low))
     spreads = np.abs(x[:, 0] - 2 * x[:, 1] + x[:, 2])
     levels -= levels.mean()
     spreads = np.log(spreads + np.median(spreads) / 10 + 1e-12)
     weight = float(np.sum(levels**2)) + 1e-300
-    return bool(
-        np.sum(levels * spreads) / weight > max(0.5, 3.5 * spreads.std() / math.sqrt(weight))
-    )
+    return float(np.sum(levels * spreads)) / weight, float(spreads.std()) / math.sqrt(weight)
 
 # %% ../../../nbs/03_changepoint/01_data/51_cleaned.ipynb #f6a2f4ce
 def find_copies(columns: list[CleanedColumn]) -> dict[int, tuple[int, int]]:
@@ -157,13 +161,13 @@ class CleanedTable:
         series: LabelledSeries,
         min_size: int = 3,
         exempt: Ints | None = None,
-        logs: bool = False,
+        wants_logs: Callable[[CleanedColumn], bool] | None = None,
     ) -> None:
         self.series, size = series, series.values.size
 
         def clean(values: Floats) -> CleanedColumn:
             column = clean_column(values, size, min_size, exempt)
-            if logs and steadier_in_logs(column):  # Any value under zero was an outlier.
+            if wants_logs and wants_logs(column):  # Any value under zero was an outlier.
                 logged = clean_column(np.log(np.maximum(values, 1e-300)), size, min_size, exempt)
                 return replace(logged, logged=True) if logged.unit else column
             return column

@@ -16,18 +16,19 @@ from ...core.compiled import kernel
 # %% auto #0
 __all__ = ['lonely_rows', 'step_scale', 'find_outliers', 'recurring']
 
-# %% ../../../nbs/03_changepoint/01_data/02_outliers.ipynb #850816d8
+# %% ../../../nbs/03_changepoint/01_data/02_outliers.ipynb #54139dbc
 @kernel
 def lonely_rows(x: Floats, limit: float, reach: int) -> Ints:
     """Return the rows that lie more than `limit` from most of the 2 `reach` + 1 around them."""
-    far = np.zeros(len(x), dtype=np.bool_)
-    for t in range(len(x)):
-        first = min(max(t - reach, 0), len(x) - 2 * reach - 1)
-        count = 0
-        for value in x[first : first + 2 * reach + 1]:
-            count += abs(value - x[t]) > limit
-        far[t] = count > reach
-    return np.flatnonzero(far)
+    n, counts = len(x), np.zeros(len(x), np.int32)
+    for offset in range(2 * reach + 1):
+        inner, own, others = counts[reach : n - reach], x[reach:], x[offset:]
+        for t in range(len(inner)):
+            inner[t] += abs(others[t] - own[t]) > limit
+        for t in range(reach):  # Near the ends, the window stops moving.
+            counts[t] += abs(x[offset] - x[t]) > limit
+            counts[n - 1 - t] += abs(x[n - 1 - offset] - x[n - 1 - t]) > limit
+    return np.flatnonzero(counts > reach)
 
 # %% ../../../nbs/03_changepoint/01_data/02_outliers.ipynb #9be70eb9
 _LAG = 4

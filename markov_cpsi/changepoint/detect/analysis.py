@@ -10,18 +10,32 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..data.cleaned import CleanedColumn
+from ..data.cleaned import CleanedColumn, spread_slope
 from ..data.outliers import find_outliers
 from .evidence import Candidate, Pool
-from .kinds import SLOPE
-from .model import MOST_DEGREE, Channel, Fit
-from .search import best_of, is_settled, search, settled_model
-from .season import LONGEST_STEPPED, add_seasons
-from .variance import SHORTEST_SPELL, local_weights, search_spread
-from ...core.arguments import Bools, Floats
+from .kinds import count_bends
+from markov_cpsi.changepoint.detect.model import (
+    MOST_DEGREE,
+    NO_CHANGES,
+    Channel,
+    Fit,
+    fit_model,
+    straight_fit,
+)
+from .search import LONG, best_of, is_settled, search, settled_model
+from .season import LONGEST_STEPPED, Spectrum, add_seasons
+from markov_cpsi.changepoint.detect.variance import (
+    SHORTEST_SPELL,
+    WORKING_LEVEL,
+    local_weights,
+    search_spread,
+)
+from ..noise.autoregression import Weights
+from ...core.arguments import Floats, Ints
 
 # %% auto #0
-__all__ = ['Settings', 'regular_period', 'search_with_seasons', 'spread_guide', 'keep_rows', 'analyse']
+__all__ = ['Settings', 'regular_period', 'search_with_seasons', 'spread_guide', 'weighted_residuals', 'reweighted', 'analyse',
+           'is_multiplicative']
 
 # %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #42e7b5a0
 @dataclass(frozen=True, eq=False)
@@ -49,11 +63,14 @@ class Settings:
         )
 
 # %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #23669d61
+_JITTER = 0.01  # The share of a cycle by which the cycles of one season may seem to differ.
+
+
 def regular_period(fit: Fit) -> tuple[float, ...]:
     """Return the period at which the changes of `fit` alternate, if they keep to one."""
     rows = fit.channel.times[np.unique(fit.positions)].astype(float)
     cycles = rows[2:] - rows[:-2]
-    if len(cycles) < 3 or np.ptp(cycles) > 0.01 * cycles.mean():
+    if len(cycles) < 3 or np.ptp(cycles) > _JITTER * cycles.mean():
         return ()
     # The period that leaves the edges least scattered, as a sharp edge must not miss by a row.
     trials, counts = np.linspace(cycles.min(), cycles.max(), 201), np.arange(len(rows)) // 2
@@ -64,47 +81,60 @@ def regular_period(fit: Fit) -> tuple[float, ...]:
 
 def search_with_seasons(plain: Channel, settings: Settings) -> list[Candidate]:
     """Search with and without seasons, since changes can hide a season or pass for one."""
-
-    def seasonal(x: Floats) -> Channel:
-        return add_seasons(plain, x, settings.periods, known, max(settings.n_values // len(x), 1))
-
     models = [] if settings.periods else search(plain)
-    known = settings.calendar + (regular_period(best_of(models).fit) if models else ())
     if settings.periods == ():
         return models
+    known = settings.calendar + (regular_period(best_of(models).fit) if models else ())
+    n_channels = max(settings.n_values // len(plain.x), 1)
+
+    def search_beside(fit: Fit) -> list[Candidate]:
+        """Search with the seasons that the values show once the changes of `fit` are out."""
+        # Most long series have no season, which a look in single precision settles in less memory.
+        glance = len(plain.x) > LONG and not (settings.periods or fit.channel.periods)
+        if glance and not Spectrum(fit.residuals().astype(np.float32), plain.times).peak(
+            n_channels
+        ):
+            return []
+        x = fit.less(changes=len(fit.kinds) > 0, trend=count_bends(fit.kinds) > 0)
+        seasonal = add_seasons(plain, x, settings.periods, known, n_channels)
+        return search(seasonal) if seasonal.periods else []
+
     steps = settled_model(models)
-    settled = steps and len(steps.margins) * LONGEST_STEPPED < 2 * len(plain.x)
-    if not settled and (first := seasonal(plain.x)).periods:
-        models += search(first)
-    best = best_of(models).fit
-    if (
-        len(best.positions)
-        and (again := seasonal(best.less(changes=True, trend=SLOPE in best.kinds))).periods
-    ):
-        models += search(again)
+    if not (steps and len(steps.margins) * LONGEST_STEPPED < 2 * len(plain.x)):
+        models += search_beside(straight_fit(plain))
+    if len((best := best_of(models).fit).positions):
+        models += search_beside(best)
     return models
 
-# %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #b1131b06
+# %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #8c109b6e
+_CROWD = 6  # Three short pulses in one series are more likely a noisy spell.
+
+
 def spread_guide(models: list[Candidate]) -> Fit:
     """Return the best fit or, if its changes are crowded, the best with no change."""
     best = best_of(models)
-    is_crowded = np.sum(np.diff(np.unique(best.fit.positions)) < SHORTEST_SPELL) >= 6
+    is_crowded = np.sum(np.diff(np.unique(best.fit.positions)) < SHORTEST_SPELL) >= _CROWD
     if is_crowded and not is_settled(best):
         best = best_of(m for m in models if len(m.margins) == 0)
     return best.fit
 
 
-def keep_rows(c: Channel, kept: Bools) -> Channel:
-    """Return the channel with only the `kept` rows."""
-    return replace(
-        c,
-        x=c.x[kept],
-        times=c.times[kept],
-        weights=c.weights[kept],
-        columns=np.ascontiguousarray(c.columns[:, kept]),
-    )
+def weighted_residuals(fit: Fit, weights: Weights) -> Floats:
+    """Return the residuals of `fit` in units of their local standard deviation."""
+    residuals = fit.residuals()
+    residuals *= np.sqrt(weights)
+    return residuals
 
 
+def reweighted(c: Channel, weights: Weights, outliers: Ints) -> Channel:
+    """Return the channel with these weights, and without these rows."""
+    if len(outliers) == 0:
+        return replace(c, weights=weights)
+    kept = np.delete(np.arange(len(c.x)), outliers)
+    columns = np.ascontiguousarray(c.columns[:, kept])
+    return replace(c, x=c.x[kept], times=c.times[kept], weights=weights[kept], columns=columns)
+
+# %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #b1131b06
 def analyse(column: CleanedColumn, settings: Settings) -> tuple[Pool, Pool | None]:
     """Return the candidate models of a channel's mean, and any of its variance."""
     plain = settings.channel(column)
@@ -113,21 +143,40 @@ def analyse(column: CleanedColumn, settings: Settings) -> tuple[Pool, Pool | Non
         best = best_of(pool.models).fit
         guide = best if turn else spread_guide(pool.models)
         spread = search_spread(guide)
-        weights, kept = local_weights(guide, spread), np.ones(len(best.channel.x), dtype=bool)
+        weights, outliers = local_weights(guide, spread), NO_CHANGES
         if turn == 0 and best.noise.variance > plain.floor:
-            kept[find_outliers(best.residuals(), settings.n_values, settings.min_size)[0]] = False
-        if kept.all() and np.ptp(np.log2(weights / best.channel.weights)) < 1:
+            outliers = find_outliers(
+                weighted_residuals(best, weights), settings.n_values, settings.min_size
+            )[0]
+        shifts = weights / best.channel.weights
+        if len(outliers) == 0 and shifts.max() < 2 * shifts.min():
             break
         channels = {
             id(c.columns): c for c in (plain, best.channel) if c.periods or not settings.periods
         }
-        plain = keep_rows(replace(plain, weights=weights), kept)
-        models = [
-            m
-            for c in channels.values()
-            for m in search(keep_rows(replace(c, weights=weights, degrees=plain.degrees), kept))
-        ]
-        pool = Pool(models)
-    if spread is not None:  # What is reported rests on the significant changes of the mean alone.
-        spread = search_spread(pool.models[pool.choose(math.log(0.05))].fit)
+        plain = reweighted(plain, weights, outliers)
+        fresh = (replace(c, degrees=plain.degrees, rate=0.0) for c in channels.values())
+        pool = Pool([m for c in fresh for m in search(reweighted(c, weights, outliers))])
+    chosen = pool.models[pool.choose(WORKING_LEVEL)].fit
+    if spread is not None and chosen is not guide:  # It must rest on significant changes alone.
+        spread = search_spread(chosen)
     return pool, spread
+
+# %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #ed0136c6
+_CLEAR = 3.5  # Standard errors; their number is itself rough, as the spreads are skewed.
+
+_LOGS_MUST_GAIN = 6.6  # The 1% point of χ² on one degree of freedom.
+
+
+def is_multiplicative(column: CleanedColumn, settings: Settings) -> bool:
+    """Whether a column is better searched in logarithms."""
+    slope, error = spread_slope(column)
+    grows = slope > max(0.5, _CLEAR * error)
+    if grows or slope < 1 - _CLEAR * error:
+        return grows
+    best = best_of(search_with_seasons(settings.channel(column), settings)).fit
+    logs = np.log(column.restore(column.x))
+    logged = replace(best.channel, x=logs - logs.mean(), degrees=settings.degrees, rate=0.0)
+    other = fit_model(logged, best.positions, best.kinds, best.noise)
+    gain = best.deviance + 2 * len(logs) * math.log(column.unit) - other.deviance - 2 * logs.sum()
+    return bool(best.noise.variance > column.floor and gain > _LOGS_MUST_GAIN)

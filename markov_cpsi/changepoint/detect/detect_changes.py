@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..data.series import as_series
+from ..data.series import LabelledSeries, as_series
+from .analysis import Settings
 from .channels import search_channels
 from .location import merge_profiles
 from .options import clean_table, read_settings
@@ -17,6 +18,7 @@ from markov_cpsi.changepoint.detect.report import (
     describe_changes,
     describe_channels,
     describe_variances,
+    fitted_table,
 )
 from .result import SeriesChanges
 from .sizes import measure_channels
@@ -24,7 +26,26 @@ from .variance import SHORTEST_SPELL
 from ...core.arguments import check_level
 
 # %% auto #0
-__all__ = ['detect_changes']
+__all__ = ['find_and_describe', 'detect_changes']
+
+# %% ../../../nbs/03_changepoint/05_detect/11_detect_changes.ipynb #fab64174
+def find_and_describe(
+    series: LabelledSeries, settings: Settings, alpha: float, confidence_level: float
+) -> dict[str, Any]:
+    """Clean, search and measure; return what was found, by its names in the result."""
+    table = clean_table(series, settings)
+    searched, changes, pvalue, n_factors = search_channels(
+        table.searched, len(series.index), settings, alpha
+    )
+    spreads = merge_profiles([own.variance_changes for own in searched], alpha, SHORTEST_SPELL)
+    sizes = measure_channels([own.fit for own in searched], changes, confidence_level)
+    return (
+        {"pvalue": pvalue, "n_factors": n_factors}
+        | describe_changes(table, changes, sizes, alpha, confidence_level)
+        | describe_variances(table, spreads, sizes)
+        | describe_channels(table, searched, sizes, [change.position for change, _ in changes])
+        | {"fitted": fitted_table(table, sizes)}
+    )
 
 # %% ../../../nbs/03_changepoint/05_detect/11_detect_changes.ipynb #4ad0efa8
 def detect_changes(
@@ -99,20 +120,12 @@ def detect_changes(
     confidence_level = check_level(confidence_level, "confidence_level")
     series = as_series(y)
     settings = read_settings(series, period, trend, covariates, noise, min_size)
-    table = clean_table(series, settings)
-    searched, changes, pvalue, n_factors = search_channels(
-        table.searched, len(series.index), settings, alpha
-    )
-    spreads = merge_profiles([own.variance_changes for own in searched], alpha, SHORTEST_SPELL)
-    sizes = measure_channels([own.fit for own in searched], changes, confidence_level)
+    # The data are copied last, once the working copy is gone.
+    fields = find_and_describe(series, settings, alpha, confidence_level)
     return SeriesChanges(
-        pvalue=pvalue,
         alpha=alpha,
         confidence_level=confidence_level,
         index=series.index,
-        n_factors=n_factors,
-        **describe_changes(table, changes, sizes, alpha, confidence_level),
-        **describe_variances(table, spreads, sizes),
-        **describe_channels(table, searched, sizes, [change.position for change, _ in changes]),
         series=replace(series, values=series.values.copy()),
+        **fields,
     )

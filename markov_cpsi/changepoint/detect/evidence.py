@@ -7,34 +7,29 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from .kinds import LEVEL, SLOPE
-from .model import ON_A_TREND, Fit
+from .kinds import count_bends
+from .model import CURVE, FLAT, LINE, ON_A_TREND, Fit
 from ..noise.fitting import whitened_moments
 from ...core.arguments import Floats, Ints
 from ...core.compiled import kernel
 
 # %% auto #0
-__all__ = ['PER_CHANGE', 'SEVERAL', 'PARTIAL_SHARE', 'PER_SLOPE', 'MOST_CREDIT', 'MOST_KURTOSIS', 'SHOCK_KURTOSIS',
-           'CRITICAL_VALUES', 'TAIL_SCALES', 'gaussian_gain', 'weigh_changes', 'Candidate', 'trend_credits', 'excesses',
+__all__ = ['PER_CHANGE', 'MOST_KURTOSIS', 'SHOCK_KURTOSIS', 'LONGEST_SIMULATED', 'STRONGEST_SIMULATED', 'CRITICAL_VALUES',
+           'TAIL_SCALES', 'PARTIAL_SHARE', 'gaussian_gain', 'weigh_changes', 'Candidate', 'excess', 'Terms',
            'surface_terms', 'log_tail', 'Pool']
 
-# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #65e5c27d
+# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #6e34b646
 PER_CHANGE = 2.0
 
-SEVERAL = 4.5
-PARTIAL_SHARE = 0.01
-
-PER_SLOPE = 6.0
-
-MOST_CREDIT = 10.0
-
-MOST_KURTOSIS = 12.0
-SHOCK_KURTOSIS = 0.5
-
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #cd5c55cc
+MOST_KURTOSIS = 12.0
+
+
 @kernel
 def gaussian_gain(gain: float, kurtosis: float) -> float:
     """Return the gain that is as rare in Gaussian noise as `gain` is in a gamma law's tail."""
@@ -42,6 +37,9 @@ def gaussian_gain(gain: float, kurtosis: float) -> float:
     return gain if half < 1e-4 else 12 / kurtosis * (half - math.log1p(half))
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #6454b5c3
+SHOCK_KURTOSIS = 0.5
+
+
 @kernel
 def weigh_changes(
     positions: Ints,
@@ -57,7 +55,7 @@ def weigh_changes(
     `shocks` holds the variance of the innovation at each change.
     """
     penalty, tails, margins = 0.0, np.zeros(len(positions)), np.zeros(len(positions))
-    for kind in (LEVEL, SLOPE):
+    for kind in range(1, kinds.max() + 1 if len(kinds) else 0):
         mine = np.flatnonzero(kinds == kind)
         for i, j in enumerate(mine):
             is_last = i + 1 == len(mine)
@@ -102,86 +100,117 @@ class Candidate:
         """The penalised deviance; less is better."""
         return self.fit.deviance + self.penalty
 
-# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #9011238e
-def trend_credits(pool: list[Candidate]) -> Floats:
-    """Return how much better each model's trend may fit than steps that replace it."""
-    gains = np.array([m.fit.trend_gain for m in pool])
-    nulls = [
-        (k, min(m.fit.degree, 2), m.fit.deviance) for k, m in enumerate(pool) if not len(m.margins)
-    ]
-    for k, shape, deviance in nulls:
-        gains[k] = (
-            min([d for _, other, d in nulls if other == shape - 1], default=deviance) - deviance
+    @cached_property
+    def n_bends(self) -> int:
+        """How many of its changes need a trend."""
+        return count_bends(self.fit.kinds)
+
+    @cached_property
+    def weakest_first(self) -> list[tuple[float, float]]:
+        """For each k, the k-th least margin, and the total kurtosis of the k weakest changes."""
+        order = self.margins.argsort()
+        return list(
+            zip(self.margins[order].tolist(), self.kurtosis[order].cumsum().tolist(), strict=True)
         )
-    gains *= [1 / 2 if m.fit.degree > 1 else 1 / 4 for m in pool]
-    return np.asarray(gains.clip(0, MOST_CREDIT) * [1 - m.fit.memory[2] for m in pool])
+
+# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #3ef7154f
+def excess(claimant: Candidate, rival: Candidate) -> float:
+    """Return by how much a model beats one with fewer changes, after the penalties of both."""
+    fit, added = claimant.fit, len(claimant.margins) - len(rival.margins)
+    gain = (rival.fit.deviance - fit.deviance) * fit.free_rows / len(fit.channel.x)
+    kurtosis = claimant.weakest_first[added - 1][1] / added
+    return added * gaussian_gain(gain / added, kurtosis) - (claimant.penalty - rival.penalty)
+
+# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #d0e28c2e
+class Terms(NamedTuple):
+    """The terms of the response surface for one comparison, or their coefficients."""
+
+    constant: float
+    length: float
+    memory: float
+    memory_length: float
+    middling_memory: float
+    memory_length_squared: float = 0.0
+    moving_average: float = 0.0
+    sloped_memory: float = 0.0
+    slopes_memory: float = 0.0
+    log_added: float = 0.0
+    several_memory: float = 0.0
+    several_length: float = 0.0
+    line: float = 0.0
+    line_strength: float = 0.0
+    line_several: float = 0.0
+    line_beside_changes: float = 0.0
+    curve: float = 0.0
+    curve_strength: float = 0.0
+    curve_several: float = 0.0
+    curve_length: float = 0.0
+    exponential: float = 0.0
+    beyond: float = 0.0
+
+# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #8dabc294
+LONGEST_SIMULATED = 20_000
+STRONGEST_SIMULATED = 15.0
 
 
-def excesses(pool: list[Candidate]) -> Floats:
-    """Return by how much each model (column) beats each with fewer changes (row); else infinity."""
-    table, credits = np.full((len(pool), len(pool)), np.inf), trend_credits(pool).tolist()
-    facts = [
-        (len(m.margins), m.fit.kinds.tolist().count(SLOPE), min(m.fit.degree, 2)) for m in pool
-    ]
-    for j, (model, (count, bends, shape)) in enumerate(zip(pool, facts, strict=True)):
-        fit, tails = model.fit, model.kurtosis[model.margins.argsort()].cumsum().tolist()
-        share = fit.free_rows / len(fit.channel.x)
-        for k, (rival, (its_count, its_bends, its_shape)) in enumerate(
-            zip(pool, facts, strict=True)
-        ):
-            if (added := count - its_count) > 0:
-                gain = (rival.fit.deviance - fit.deviance) * share
-                excess = added * gaussian_gain(gain / added, tails[added - 1] / added)
-                persistence = rival.fit.memory[2]
-                excess -= model.penalty - rival.penalty + SEVERAL * (1 + persistence) * (added > 1)
-                excess -= (
-                    PER_SLOPE * persistence * (max(bends - its_bends, 0) + (shape > its_shape == 0))
-                )
-                table[k, j] = excess + credits[k] * (its_shape > shape)
-    return table
+def surface_terms(claimant: Candidate, rival: Candidate) -> Terms:
+    """Describe a comparison. A model against itself stands for the test of one of its margins."""
+    fit, other, added = claimant.fit, rival.fit, len(claimant.margins) - len(rival.margins)
+    n, u, several = len(fit.channel.x), other.memory[2], added > 1
+    length = math.log(min(n, LONGEST_SIMULATED) / 200)
+    slopes = max(claimant.n_bends - rival.n_bends, 0) + (fit.shape > other.shape == FLAT)
+    line, curve = fit.shape < other.shape == LINE, fit.shape < other.shape == CURVE
+    strength = min(math.sqrt(max(claimant.weakest_first[added - 1][0], 0)), STRONGEST_SIMULATED)
+    return Terms(
+        *(1, length, u, u * length, u * (1 - u), u * length**2, other.noise.ma > 0),
+        *((slopes > 0) * u, slopes * u, math.log(max(added, 1)), several * u, several * length),
+        *(line, line * strength, line * several, line * (len(rival.margins) > 0)),
+        *(curve, curve * strength, curve * several, curve * length),
+        curve * (other.channel.rate != 0),
+        u * math.log(max(n / LONGEST_SIMULATED, 1)),
+    )
 
-# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #208cea6d
-CRITICAL_VALUES = np.array([5.54, 0.69, -0.45, 0.93, 0.79, 6.78, 1.64])
+# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #2b8b4967
+CRITICAL_VALUES = Terms(
+    *(4.63, 0.66, 1.62, 0.15, 5.68, 0.21, 1.59),
+    *(2.5, 1.92, 3.92, 5.45, 1.17),
+    *(6.57, -1.41, -8.86, 2.4),
+    *(4.61, -1.05, 5.78, 0.62, 6.47),
+    beyond=2.0,
+)
 
-TAIL_SCALES = np.array([2.06, -0.04, -0.39, 0.23, -0.13, 1.09, 0.46])
-
-
-def surface_terms(n_rows: int, persistence: Floats) -> Floats:
-    """Return the terms of the response surface, a row for each persistence."""
-    length = math.log(n_rows / 200)
-    u, one = persistence, np.ones(len(persistence))
-    return np.array(
-        [
-            one,
-            one * length,
-            one * 30 / max(n_rows, 15),
-            u,
-            u * length,
-            u * (1 - u),
-            u * (1 - u) * length,
-        ]
-    ).T
+TAIL_SCALES = Terms(2.36, 0.06, 0.75, -0.07, 0.56)
 
 
-def log_tail(excess: Floats, n_rows: int, persistence: Floats) -> Floats:
-    """Return the log chance of so large an excess over a true model, by a Gumbel law."""
-    terms = surface_terms(n_rows, persistence)
+def log_tail(excesses: Floats, terms: Floats) -> Floats:
+    """Return the log chance of so large an excess over a true model, by the Gumbel law (3)."""
     critical, scale = terms @ CRITICAL_VALUES, np.maximum(terms @ TAIL_SCALES, 2)
-    log_rate = math.log(-math.log(0.95)) - (excess.T - critical) / scale
-    return np.asarray(np.minimum(log_rate, np.log(-np.expm1(-np.exp(log_rate.clip(-700, 5))))).T)
+    log_rate = math.log(-math.log(0.95)) - (excesses - critical) / scale
+    return np.asarray(np.minimum(log_rate, np.log(-np.expm1(-np.exp(log_rate.clip(-700, 5))))))
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #70e2d472
+PARTIAL_SHARE = 0.01
+
+_WANDERING_TREND = 8.0
+
+
 class Pool:
     """The candidate models of one channel, each tested against all those with fewer changes."""
 
     def __init__(self, models: list[Candidate]) -> None:
-        self.models, n_rows = models, len(models[0].fit.channel.x)
-        persistence = np.array([m.fit.memory[2] for m in models])
-        self.against = log_tail(excesses(models), n_rows, persistence)  # Rival × claimant.
-        counts = np.array([len(m.margins) for m in models])
-        margins = np.concatenate([m.margins for m in models])
-        alone = log_tail(margins[:, None], n_rows, persistence.repeat(counts))[:, 0]
-        self.own = np.split(alone, counts.cumsum()[:-1])  # For each change of each model.
+        self.models, counts = models, np.array([len(m.margins) for m in models])
+        rivals, claimants = np.nonzero(counts[:, None] < counts)
+        pairs = [(models[j], models[k]) for j, k in zip(claimants, rivals, strict=True)]
+        self.against = np.full((len(models), len(models)), -np.inf)  # Rival × claimant.
+        self.own = [m.margins for m in models]  # For each change of each model.
+        if pairs:
+            self.against[rivals, claimants] = log_tail(
+                np.array([excess(*pair) for pair in pairs]),
+                np.array([surface_terms(*pair) for pair in pairs]),
+            )
+            alone = np.array([surface_terms(m, m) for m in models if len(m.margins)])
+            margins = log_tail(np.concatenate(self.own), alone.repeat(counts[counts > 0], axis=0))
+            self.own = np.split(margins, counts.cumsum()[:-1])
         by_size = counts.argsort()
         for own, against in zip(self.own, self.against[by_size].T, strict=True):
             if len(own):
@@ -196,11 +225,12 @@ class Pool:
         """Return the place of the model in which most changes pass at α."""
         # A trend is named only if it is clear, and wandering noise often seems to have one.
         stricter = max(math.log(0.05) - log_alpha, 0)
-        clear = ON_A_TREND + 8 * self.models[0].fit.memory[2] + 2 * stricter
+        clear = _WANDERING_TREND * self.models[0].fit.memory[2] + 2 * stricter
 
         def rank(j: int) -> tuple[int, int, float]:
             model, count = self.models[j], len(self.own[j])
-            score = model.score + clear * (count == 0 and model.fit.degree > 0)
+            has_trend = model.fit.degree > 0 and model.n_bends == 0
+            score = model.score + has_trend * (clear + ON_A_TREND * (count == 0))
             return -int(np.sum(self.own[j] <= log_alpha)), count, score
 
         return min(range(len(self.models)), key=rank)

@@ -68,8 +68,8 @@ def measure_intervention(fit: Fit, confidence_level: float) -> Sizes:
     margin = special.stdtrit(df, (1 + confidence_level) / 2) * error
     return Sizes(
         fit,
-        np.array([fit.sizes, [0.0]]),
-        np.array([[margin], [0.0]]),
+        np.array([fit.sizes]),
+        np.array([[margin]]),
         log_t_tails(fit.sizes / error, df),
     )
 

@@ -13,10 +13,11 @@ import numpy as np
 from ..data.cleaned import Times
 from ..noise.autoregression import Weights
 from ...core.arguments import Floats, Ints
-from ...core.compiled import kernel
+from ...core.compiled import kernel, vector_kernel
 
 # %% auto #0
-__all__ = ['LEVEL', 'SLOPE', 'KINDS', 'KIND_NAMES', 'Columns', 'level_columns', 'slope_columns', 'change_columns', 'split_gains']
+__all__ = ['LEVEL', 'SLOPE', 'KINDS', 'KIND_NAMES', 'Columns', 'level_columns', 'slope_columns', 'Kind', 'count_bends',
+           'least_degree', 'change_columns', 'best_gain', 'split_gains']
 
 # %% ../../../nbs/03_changepoint/05_detect/01_kinds.ipynb #3320174e
 class Columns(NamedTuple):
@@ -68,14 +69,35 @@ def slope_columns(positions: Ints, times: Times) -> Columns:
         )
     return Columns(tents, places, signs)
 
-# %% ../../../nbs/03_changepoint/05_detect/01_kinds.ipynb #434a0d95
+# %% ../../../nbs/03_changepoint/05_detect/01_kinds.ipynb #369eba04
+class Kind(NamedTuple):
+    """A way in which the mean may change."""
+
+    name: str  # Of what changes.
+    columns: Callable[[Ints, Times], Columns]
+    degree: int  # The least degree of the trend that its columns need beside them.
+
+
 LEVEL, SLOPE = 1, 2
 
-KINDS: dict[int, Callable[[Ints, Times], Columns]] = {LEVEL: level_columns, SLOPE: slope_columns}
+KINDS = {LEVEL: Kind("level", level_columns, 0), SLOPE: Kind("slope", slope_columns, 1)}
 
-KIND_NAMES = {LEVEL: "level", SLOPE: "slope", LEVEL | SLOPE: "both"}
+KIND_NAMES = {
+    bits: " and ".join(own.name for kind, own in KINDS.items() if kind & bits)
+    for bits in range(1, sum(KINDS) + 1)
+} | {LEVEL | SLOPE: "both"}
 
 
+def count_bends(kinds: Ints) -> int:
+    """Return how many of these changes need a trend."""
+    return sum(kinds.tolist().count(kind) for kind, own in KINDS.items() if own.degree)
+
+
+def least_degree(kinds: Ints) -> int:
+    """Return the least degree of the trend in a model with these changes."""
+    return max((KINDS[kind].degree for kind in set(kinds.tolist())), default=0)
+
+# %% ../../../nbs/03_changepoint/05_detect/01_kinds.ipynb #434a0d95
 def change_columns(positions: Ints, kinds: Ints, times: Times) -> Columns:
     """Return the columns of every kind of change in a model, in the order in which they end."""
     if set(kinds.tolist()) <= {LEVEL}:
@@ -85,51 +107,84 @@ def change_columns(positions: Ints, kinds: Ints, times: Times) -> Columns:
         np.empty((len(kinds), 3), int),
         np.empty((len(kinds), 3)),
     )
-    for kind, columns_of in KINDS.items():
-        own = columns_of(positions[kinds == kind], times)
+    for kind in KINDS:
+        own = KINDS[kind].columns(positions[kinds == kind], times)
         places[kinds == kind], signs[kinds == kind] = own.places + len(tents), own.signs
         tents = np.concatenate([tents, own.tents])
     order = np.argsort(tents[:, 2], kind="stable")
     return Columns(tents[order], np.argsort(order)[places], signs)
 
-# %% ../../../nbs/03_changepoint/05_detect/01_kinds.ipynb #39a295df
-@kernel
-def split_gains(
-    x: Floats, times: Times, weights: Weights, phi: float, sloped: bool, kind: int
-) -> Floats:
-    """Return the sum of squares that a change of `kind` before each row saves, in AR(1) noise.
+# %% ../../../nbs/03_changepoint/05_detect/01_kinds.ipynb #36c78078
+_ONE = np.uint64(1)
 
-    Without the change the mean is a constant or, if `sloped`, a line.
+
+@vector_kernel
+def best_gain(
+    x: Floats,
+    times: Times,
+    weights: Weights,
+    phi: float,
+    sloped: bool,
+    kind: int,
+    min_size: int,
+    gains: Floats,
+) -> tuple[int, float]:
+    """Return where a change of `kind` saves most of the sum of squares, and what it saves.
+
+    The noise is AR(1). Without the change the mean is a constant or, if `sloped`, a line. Each side
+    has `min_size` rows at least. Unless `gains` is empty, it receives what is saved at every row.
     """
-    n, u, origin = len(x), 1 - phi, times[-1]
+    n, u, origin, timed = len(x), 1 - phi, times[-1], sloped or kind != LEVEL
     opening, t = weights[0] * (1 - phi * phi), float(times[0] - origin)
     uu, uv, vv, uz, vz = opening, opening * t, opening * t * t, 0.0, 0.0
-    for i in range(1, n):
-        w, v = weights[i], times[i] - origin - phi * (times[i - 1] - origin)
-        z = x[i] - x[0] - phi * (x[i - 1] - x[0])
-        uu, uv, vv = uu + w * u * u, uv + w * u * v, vv + w * v * v
-        uz, vz = uz + w * u * z, vz + w * v * z
+    for row in range(1, n):
+        i = np.uint64(row)  # An unsigned index needs no test for being negative.
+        w, z = weights[i], x[i] - x[0] - phi * (x[i - _ONE] - x[0])
+        uu, uz = uu + w * u * u, uz + w * u * z
+        if timed:
+            v = times[i] - origin - phi * (times[i - _ONE] - origin)
+            uv, vv, vz = uv + w * u * v, vv + w * v * v, vz + w * v * z
     centre, level, per_level = uv / uu, uz / uu, 1 / uu
     per_slope = 1 / (vv - centre * uv) if sloped and n > 2 else 0.0
-    slope, gains = (vz - centre * uz) * per_slope, np.zeros(n)
-    sw = sv = svv = sr = svr = 0.0  # Weighted sums over the rows from i on; r is the residual.
-    for i in range(n - 1, 0, -1):
-        w, v = weights[i], times[i] - origin - phi * (times[i - 1] - origin)
-        r = x[i] - x[0] - phi * (x[i - 1] - x[0]) - level * u - slope * (v - centre * u)
-        sw, sv, svv, sr, svr = sw + w, sv + w * v, svv + w * v * v, sr + w * r, svr + w * v * r
+    slope, best, highest = (vz - centre * uz) * per_slope, min_size, 0.0
+    sw = sv = svv = sr = svr = v = step_v = 0.0  # Sums over the rows from i on; r is the residual.
+    for row in range(n - 1, 0, -1):
+        i = np.uint64(row)
+        w, r = weights[i], x[i] - x[0] - phi * (x[i - _ONE] - x[0]) - level * u
+        sw += w
         # The whitened step is u from row i on, plus φ at row i.
-        step_r, step_u = u * sr + phi * w * r, u * (u * sw + phi * w)
-        step_v = u * sv + phi * w * v - centre * step_u
-        step_step = u * u * sw + (1 - u * u) * w - step_u**2 * per_level - step_v**2 * per_slope
+        step_u = u * (u * sw + phi * w)
+        step_step = u * u * sw + (1 - u * u) * w - step_u**2 * per_level
+        if timed:
+            v = times[i] - origin - phi * (times[i - _ONE] - origin)
+            r -= slope * (v - centre * u)
+            sv, svv, svr = sv + w * v, svv + w * v * v, svr + w * v * r
+            step_v = u * sv + phi * w * v - centre * step_u
+            step_step -= step_v**2 * per_slope
+        sr += w * r
+        step_r = u * sr + phi * w * r
         inverse = 1 / step_step if kind & LEVEL and step_step > 1e-9 * w else 0.0
-        gains[i] = step_r * step_r * inverse
+        gain = step_r * step_r * inverse
         if kind & SLOPE:  # The whitened ramp is v − shift from row i on.
-            shift = u * (times[i - 1] - origin)
+            shift = u * (times[i - _ONE] - origin)
             ramp, ramp_v = sv - shift * sw, svv - shift * sv
             whole, ramp_u, ramp_v = ramp_v - shift * ramp, u * ramp, ramp_v - centre * u * ramp
             shared = u * ramp + phi * w * (v - shift)
             shared -= step_u * ramp_u * per_level + step_v * ramp_v * per_slope
             rest = whole - ramp_u**2 * per_level - ramp_v**2 * per_slope - shared**2 * inverse
             if rest > 1e-11 * whole:
-                gains[i] += (svr - shift * sr - shared * step_r * inverse) ** 2 / rest
+                gain += (svr - shift * sr - shared * step_r * inverse) ** 2 / rest
+        if gain >= highest and min_size <= row <= n - min_size:
+            best, highest = row, gain
+        if len(gains):
+            gains[i] = gain
+    return best, highest
+
+
+def split_gains(
+    x: Floats, times: Times, weights: Weights, phi: float, sloped: bool, kind: int
+) -> Floats:
+    """Return what a change of `kind` saves before each row; see `best_gain`."""
+    gains = np.zeros(len(x))
+    best_gain(x, times, weights, phi, sloped, kind, len(x), gains)
     return gains

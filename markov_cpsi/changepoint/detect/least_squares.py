@@ -44,8 +44,11 @@ def fill_tent(times: Times, tent: Ints, first: int, out: Floats) -> None:
 
 # %% ../../../nbs/03_changepoint/05_detect/50_least_squares.ipynb #2be4f358
 @vector_kernel
-def fill_legendre(times: Times, first: int, count: int, out: Floats) -> None:
-    """Write `count` rows of the Legendre polynomials of degree 1, 2, …, one to a row of `out`."""
+def fill_legendre(times: Times, rate: float, first: int, count: int, out: Floats) -> None:
+    """Write `count` rows of the Legendre polynomials of degree 1, 2, …, one to a row of `out`.
+
+    If `rate` is not zero, their argument is not time itself but an exponential of it.
+    """
     middle, half = (times[-1] + times[0]) / 2, (times[-1] - times[0]) / 2
     own = times[first:]
     for d in range(len(out)):
@@ -54,6 +57,8 @@ def fill_legendre(times: Times, first: int, count: int, out: Floats) -> None:
         if d == 0:
             for i in range(count):
                 new[i] = (own[i] - middle) / half
+            for i in range(count if rate else 0):
+                new[i] = (math.exp(rate / 2 * new[i]) - math.cosh(rate / 2)) / math.sinh(rate / 2)
         else:
             for i in range(count):
                 new[i] = up * line[i] * last[i] - down * (before[i] if d > 1 else 1.0)
@@ -83,6 +88,25 @@ def skyline(tents: Ints, n_columns: int, tail: int) -> tuple[Ints, Ints]:
         offsets[i] = offsets[i - 1] + i - first[i]
     return first, offsets
 
+# %% ../../../nbs/03_changepoint/05_detect/50_least_squares.ipynb #9a8219a2
+@kernel
+def _active_columns(
+    tents: Ints, earliest: Ints, n_columns: int, tail: int, start: int, end: int
+) -> Ints:
+    """Return each whitened column that is not zero in a chunk, and its first and last rows there.
+
+    No tent from the i-th on starts before row `earliest[i]`.
+    """
+    oldest, newest = np.searchsorted(tents[:, 2], start - tail + 1), np.searchsorted(earliest, end)
+    spans, count = np.zeros((newest - oldest + n_columns - len(tents), 3), np.int64), 0
+    for i in range(oldest, newest):
+        if tents[i, 0] < end:
+            spans[count, 0], spans[count, 1] = i, max(tents[i, 0] - start, 0)
+            spans[count, 2], count = min(tents[i, 2] + tail, end) - start, count + 1
+    for i in range(len(tents), n_columns):
+        spans[count, 0], spans[count, 2], count = i, end - start, count + 1
+    return spans[:count]
+
 # %% ../../../nbs/03_changepoint/05_detect/50_least_squares.ipynb #e60331c4
 @kernel
 def gram_matrix(
@@ -92,6 +116,7 @@ def gram_matrix(
     tents: Ints,
     columns: Floats,
     degree: int,
+    rate: float,
     reflections: Floats,
     ma: float,
 ) -> tuple[Floats, Ints, Ints]:
@@ -100,43 +125,38 @@ def gram_matrix(
     table, ratios = predictors(reflections), opening_variances(reflections, ma, len(x))
     tail = order + (int(-16 / math.log(ma)) if ma > 0 else 0)
     first, offsets = skyline(tents, n_tents + n_wide, tail)
+    earliest = tents[:, 0].copy()
+    for i in range(n_tents - 2, -1, -1):
+        earliest[i] = min(earliest[i], earliest[i + 1])
     gram, last = np.zeros(offsets[-1] + len(first)), np.zeros(len(first))
     raw, curves = np.empty(_CHUNK + order), np.empty((degree, _CHUNK + order))
-    active, white, weighted = (
-        np.empty(len(first), np.int64),
-        np.empty((0, _CHUNK)),
-        np.empty(_CHUNK),
-    )
-    oldest = 0
+    white, weighted = np.empty((0, _CHUNK)), np.empty(_CHUNK)
     for start in range(0, len(x), _CHUNK):
         past, end = max(start - order, 0), min(start + _CHUNK, len(x))
-        while tents[oldest, 2] + tail <= start:
-            oldest += 1
-        count = 0
-        for i in range(oldest, len(first)):
-            if i >= n_tents or tents[i, 0] < end:
-                active[count], count = i, count + 1
-        if count > len(white):
-            white = np.empty((2 * count, _CHUNK))
-        fill_legendre(times, past, end - past, curves)
-        for a in range(count):
-            i, own = active[a], white[a, : end - start]
+        spans = _active_columns(tents, earliest, len(first), tail, start, end)
+        if len(spans) > len(white):
+            white = np.empty((2 * len(spans), _CHUNK))
+        fill_legendre(times, rate, past, end - past, curves)
+        for a in range(len(spans)):
+            i, low, high = spans[a, 0], spans[a, 1], spans[a, 2]
             if i < n_tents:
-                source = raw[: end - past]
-                fill_tent(times, tents[i], past, source)
+                lead = max(start + low - order, 0)
+                source = raw[: start + high - lead]
+                fill_tent(times, tents[i], lead, source)
             elif i < n_tents + len(columns):
                 source = columns[i - n_tents, past:end]
+            elif i < len(first) - 1:
+                source = curves[i - n_tents - len(columns), : end - past]
             else:
-                source = (
-                    x[past:end] if a == count - 1 else curves[a - count + 1 + degree, : end - past]
-                )
-            last[i] = whiten_rows(source, start, table, ma, ratios, last[i], own)
-            own_weights = weights[start:end]
+                source = x[past:end]
+            own, own_weights, product = white[a, low:high], weights[start + low :], weighted[low:]
+            last[i] = whiten_rows(source, start + low, table, ma, ratios, last[i], own)
             for r in range(len(own)):
-                weighted[r] = own[r] * own_weights[r]
+                product[r] = own[r] * own_weights[r]
             for b in range(a + 1):
-                if active[b] >= first[i]:
-                    gram[offsets[i] + active[b]] += dot(white[b, : end - start], weighted)
+                top, bottom = max(low, spans[b, 1]), min(high, spans[b, 2])
+                if spans[b, 0] >= first[i] and top < bottom:
+                    gram[offsets[i] + spans[b, 0]] += dot(white[b, top:bottom], weighted[top:])
     return gram, first, offsets
 
 # %% ../../../nbs/03_changepoint/05_detect/50_least_squares.ipynb #0e4607fc
@@ -199,7 +219,7 @@ def contrasts(
 # %% ../../../nbs/03_changepoint/05_detect/50_least_squares.ipynb #bb6d72db
 @kernel
 def subtract_fit(
-    x: Floats, times: Times, tents: Ints, columns: Floats, coefficients: Floats
+    x: Floats, times: Times, tents: Ints, columns: Floats, rate: float, coefficients: Floats
 ) -> Floats:
     """Return `x` less the tents, columns and polynomials, each times its coefficient."""
     rest, raw, n_known = x.copy(), np.empty(_CHUNK), len(tents) + len(columns)
@@ -213,7 +233,7 @@ def subtract_fit(
         subtract_multiple(rest, coefficients[len(tents) + i], columns[i])
     for start in range(0, len(x), _CHUNK):
         own = rest[start : start + _CHUNK]
-        fill_legendre(times, start, len(own), curves)
+        fill_legendre(times, rate, start, len(own), curves)
         for d in range(len(curves)):
             subtract_multiple(own, coefficients[n_known + d], curves[d])
     return rest

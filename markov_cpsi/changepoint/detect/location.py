@@ -17,6 +17,7 @@ from .model import Fit
 from .variance import confirmed_changes
 from ..mosum.pruning import profile_drop
 from ...core.arguments import Floats, Ints
+from ...core.compiled import kernel
 
 # %% auto #0
 __all__ = ['Merged', 'Profile', 'location_profiles', 'significant_changes', 'variance_changes', 'joint_profile', 'merge_profiles']
@@ -52,6 +53,19 @@ class Profile:
         first, last = int(self.gaps[allowed][0]), int(self.rows[allowed][-1])
         return min(first, self.position), max(last, self.position)
 
+# %% ../../../nbs/03_changepoint/05_detect/09_location.ipynb #5347d60f
+@kernel
+def _near_best(gains: Floats, scale: float) -> tuple[int, Floats]:
+    """Return the first place that is not ruled out, and the deviances from it to the last."""
+    highest, low, high = 0.0, 0, len(gains)
+    for gain in gains:
+        highest = max(highest, gain)
+    while gains[low] < highest - _DEEPEST * scale:
+        low += 1
+    while gains[high - 1] < highest - _DEEPEST * scale:
+        high -= 1
+    return low, (highest - gains[low:high]) / scale
+
 # %% ../../../nbs/03_changepoint/05_detect/09_location.ipynb #2f04e1ce
 def location_profiles(fit: Fit, log_pvalues: Floats) -> list[Profile]:
     """Move each change of `fit` between its neighbours, and record the deviance."""
@@ -71,15 +85,10 @@ def location_profiles(fit: Fit, log_pvalues: Floats) -> list[Profile]:
             x[start:end], c.times[start:end], c.weights[start:end], phi, fit.degree > 0, kind
         )
         # The profile takes the noise as AR(1), so it may claim no more than the full fit does.
-        scale, gains = (
-            max(variance, gains[t - start] / wald),
-            gains[c.min_size : end - start - c.min_size + 1],
-        )
-        highest = gains[gains.argmax()]
-        near = (gains > highest - _DEEPEST * scale).nonzero()[0]
-        low, high = int(near[0]), int(near[-1]) + 1
-        rows = c.times[start + c.min_size + low - 1 : start + c.min_size + high].astype(np.int64)
-        deviances, fitted = (highest - gains[low:high]) / scale, None if is_ar1 else int(c.times[t])
+        scale = max(variance, gains[t - start] / wald)
+        low, deviances = _near_best(gains[c.min_size : end - start - c.min_size + 1], scale)
+        rows = c.times[start + c.min_size + low - 1 :][: len(deviances) + 1].astype(np.int64)
+        fitted = None if is_ar1 else int(c.times[t])
         profiles.append(Profile(rows[1:], rows[:-1] + 1, deviances, kind, log_pvalue, fitted))
     return profiles
 
@@ -105,16 +114,29 @@ def variance_changes(pool: Pool, log_alpha: float, log_share: float) -> list[Pro
             profiles.append(Profile(rows, rows, gains.max() - gains, LEVEL, log_pvalues[place]))
     return profiles
 
+# %% ../../../nbs/03_changepoint/05_detect/09_location.ipynb #84e99ff4
+@kernel
+def _add_deviances(
+    rows: Ints, deviances: Floats, their_rows: Ints, their_gaps: Ints, theirs: Floats
+) -> tuple[int, Floats, float]:
+    """Return the first of `rows` that both profiles cover, the sums less their least, and that."""
+    first, count, j, total, least = 0, 0, 0, np.empty(len(rows)), math.inf
+    for i, row in enumerate(rows):
+        while j < len(their_rows) and their_rows[j] < row:
+            j += 1
+        if row < their_gaps[0]:
+            first = i + 1
+        elif j < len(their_rows):
+            total[count] = deviances[i] + theirs[j]
+            count, least = count + 1, min(least, total[count])
+    return first, total[:count] - least, least
+
 # %% ../../../nbs/03_changepoint/05_detect/09_location.ipynb #02456014
 def joint_profile(a: Profile, b: Profile) -> tuple[Profile, float]:
     """Return the profile of two changes as one, and the deviance that it costs."""
-    theirs = np.minimum(b.rows.searchsorted(a.rows), len(b.rows) - 1)
-    shared = ((b.gaps[theirs] <= a.rows) & (a.rows <= b.rows[theirs])).nonzero()[0]
-    if len(shared) == 0:
-        return a, math.inf
-    total = a.deviances[shared] + b.deviances[theirs[shared]]
-    cost, log_pvalue = total[total.argmin()], min(a.log_pvalue, b.log_pvalue)
-    return Profile(a.rows[shared], a.gaps[shared], total - cost, a.kind | b.kind, log_pvalue), cost
+    first, deviances, cost = _add_deviances(a.rows, a.deviances, b.rows, b.gaps, b.deviances)
+    shared, log_pvalue = slice(first, first + len(deviances)), min(a.log_pvalue, b.log_pvalue)
+    return Profile(a.rows[shared], a.gaps[shared], deviances, a.kind | b.kind, log_pvalue), cost
 
 # %% ../../../nbs/03_changepoint/05_detect/09_location.ipynb #55e1fc2c
 Merged = tuple[Profile, dict[int, Profile]]

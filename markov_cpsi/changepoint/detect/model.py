@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from ..data.cleaned import Times, all_rows, even_weights
-from .kinds import SLOPE, change_columns
+from .kinds import change_columns, least_degree
 from markov_cpsi.changepoint.detect.least_squares import (
     back_substitute,
     cholesky,
@@ -32,10 +32,13 @@ from ...core.arguments import Floats, Ints
 from ...core.compiled import kernel
 
 # %% auto #0
-__all__ = ['MOST_DEGREE', 'NO_CHANGES', 'ON_A_TREND', 'Channel', 'Fit', 'trend_penalty', 'choose_degree', 'fit_mean', 'fit_model']
+__all__ = ['MOST_DEGREE', 'FLAT', 'LINE', 'CURVE', 'NO_CHANGES', 'ON_A_TREND', 'Channel', 'Fit', 'trend_penalty',
+           'background_penalty', 'choose_degree', 'fit_mean', 'straight_fit', 'growth_rate', 'fit_model']
 
 # %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #bb475e5c
 MOST_DEGREE = 8
+
+FLAT, LINE, CURVE = range(3)
 
 NO_CHANGES = np.empty(0, dtype=np.int64)
 
@@ -52,6 +55,7 @@ class Channel:
     penalty: float = 0.0  # For the seasons.
     periods: tuple[float, ...] = ()
     degrees: tuple[int, int] = (0, MOST_DEGREE)  # The lowest and highest degree of the trend.
+    rate: float = 0.0  # If not zero, the trend is exponential, and grows exp(rate) times.
     white: bool = False  # Whether the noise is known to be independent.
     min_size: int = 3
 
@@ -72,7 +76,6 @@ class Fit:
     sizes: Floats  # Of the jumps, and of the changes of slope.
     variances: Floats  # Of the sizes.
     degree: int
-    trend_gain: float  # The deviance that the trend saves.
     noise: Arma
     deviance: float  # With the penalties of the background and the noise, but not of the changes.
     tents: Ints
@@ -86,12 +89,17 @@ class Fit:
         )
         chosen = self.coefficients[wanted]
         tents, known = self.tents[: None if changes else 0], c.columns[: None if columns else 0]
-        return subtract_fit(c.x, c.times, tents, known, chosen) if len(chosen) else c.x
+        return subtract_fit(c.x, c.times, tents, known, c.rate, chosen) if len(chosen) else c.x
 
     def residuals(self) -> Floats:
         """Return the channel's values less the whole fitted mean."""
         c = self.channel
-        return subtract_fit(c.x, c.times, self.tents, c.columns, self.coefficients)
+        return subtract_fit(c.x, c.times, self.tents, c.columns, c.rate, self.coefficients)
+
+    @property
+    def shape(self) -> int:
+        """Whether the trend is `FLAT`, a `LINE` or a `CURVE`."""
+        return CURVE if self.channel.rate else min(self.degree, CURVE)
 
     @property
     def free_rows(self) -> int:
@@ -119,22 +127,27 @@ def trend_penalty(degree: int, n_rows: int, n_changes: int) -> float:
     )
 
 
+def background_penalty(c: Channel, degree: int, n_changes: int) -> float:
+    """Return the penalty of the seasons and the trend; an exponential costs as a parabola does."""
+    return c.penalty + trend_penalty(degree + bool(c.rate), len(c.x), n_changes)
+
+
 @kernel
 def choose_degree(
     roots: Floats, lowest: int, n_rows: int, n_changes: int, floor: float
-) -> tuple[int, float, float]:
-    """Return the best degree, its residual variance, and what it gains over a flat mean.
+) -> tuple[int, float]:
+    """Return the best degree, and its residual variance.
 
     The squares of `roots` are what each degree in turn explains, and last what none does.
     """
     squares = max(roots[-1] ** 2 if roots[-1] < math.inf else 0.0, n_rows * floor)
-    best, best_squares, least, deviance = 0, 0.0, math.inf, 0.0
+    best, best_squares, least = 0, 0.0, math.inf
     for degree in range(len(roots) - 1, -1, -1):
         deviance = n_rows * math.log(squares) + trend_penalty(degree, n_rows, n_changes)
         if degree >= lowest and deviance <= least:
             best, best_squares, least = degree, squares, deviance
         squares += roots[degree - 1] ** 2
-    return best, best_squares / n_rows, deviance - least + trend_penalty(best, n_rows, n_changes)
+    return best, best_squares / n_rows
 
 # %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #dd9e1492
 def fit_mean(
@@ -142,19 +155,15 @@ def fit_mean(
 ) -> Fit:
     """Fit the mean by generalised least squares in this noise, and choose the trend's degree."""
     n, (tents, places, signs) = len(c.x), change_columns(positions, kinds, c.times)
-    lowest = max(c.degrees[0], int(SLOPE in kinds.tolist()))
+    lowest = max(c.degrees[0], least_degree(kinds))
     highest = max(lowest, min(highest, c.degrees[1], n // 10))
-    gram = gram_matrix(c.x, c.times, c.weights, tents, c.columns, highest, *noise[:2])
+    gram = gram_matrix(c.x, c.times, c.weights, tents, c.columns, highest, c.rate, *noise[:2])
     cholesky(*gram)
-    degree, variance, trend_gain = choose_degree(
-        gram[0][-1 - highest :], lowest, n, len(kinds), c.floor
-    )
+    degree, variance = choose_degree(gram[0][-1 - highest :], lowest, n, len(kinds), c.floor)
     coefficients = back_substitute(*gram, len(tents) + len(c.columns) + degree)
     sizes, variances = contrasts(*gram, coefficients, places, signs)
-    deviance = (
-        gaussian_deviance(*noise[:2], variance, n)
-        + trend_penalty(degree, n, len(kinds))
-        + c.penalty
+    deviance = gaussian_deviance(*noise[:2], variance, n) + background_penalty(
+        c, degree, len(kinds)
     )
     noise = Arma(*noise[:2], variance)
     return Fit(
@@ -164,12 +173,35 @@ def fit_mean(
         sizes,
         variance * variances,
         degree,
-        trend_gain,
         noise,
         deviance,
         tents,
         coefficients,
     )
+
+# %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #55130d84
+def straight_fit(c: Channel) -> Fit:
+    """Fit the background alone by least squares, with a trend that is at most a line."""
+    return fit_mean(c, NO_CHANGES, NO_CHANGES, WHITE, 1)
+
+# %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #aa560480
+_MOST_RATE = 20.0  # A steeper curve is flat but for its last rows, and would hide a change there.
+
+
+def growth_rate(line: Fit) -> float:
+    """Return the rate of the exponential that is nearest the values less their seasons."""
+    times, width = line.channel.times, 1 + len(line.channel.x) // 128
+    x, s = (
+        a[: len(a) // width * width].reshape(-1, width).mean(axis=1)
+        for a in (line.less(columns=True), times)
+    )
+    s, rate, reach = (s - times[0]) / (times[-1] - times[0]), 0.0, _MOST_RATE
+    for _ in range(7):
+        rates = np.clip(rate + reach * np.linspace(-1, 1, 12), -_MOST_RATE, _MOST_RATE)
+        curves = np.expm1(np.outer(rates, s))
+        curves -= curves.mean(axis=1, keepdims=True)
+        rate, reach = rates[np.argmax((curves @ x) ** 2 / np.sum(curves**2, axis=1))], reach / 6
+    return float(rate)
 
 # %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #3efdf50a
 def fit_model(
@@ -184,7 +216,7 @@ def fit_model(
     for _ in range(4):
         fit = fit_mean(c, positions, kinds, noise, highest)
         noise, deviance = fit_noise(fit.residuals(), c.weights, c.floor, c.white)
-        rounds.append((deviance + trend_penalty(fit.degree, n, len(kinds)) + c.penalty, noise, fit))
+        rounds.append((deviance + background_penalty(c, fit.degree, len(kinds)), noise, fit))
         if abs(math.log(noise.variance / fit.noise.variance)) < max(1 / n, 1e-3):
             break
     deviance, noise, fit = min(rounds, key=lambda own: own[0])

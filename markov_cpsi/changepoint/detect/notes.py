@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .evidence import Pool
-from .model import Fit
+from .model import LINE, Fit
 from ...core.results import format_label
 from ...core.wording import counted, listing
 
@@ -25,7 +25,7 @@ def _model_name(fit: Fit, index: pd.Index) -> str:
     if places:
         return f"{'a change' if len(places) == 1 else 'changes'} at {listing(places, 3)}"
     if fit.degree:
-        return "a straight trend" if fit.degree == 1 else "a smooth curve"
+        return "a straight trend" if fit.shape == LINE else "a smooth curve"
     return "a model with no change"
 
 

@@ -5,6 +5,7 @@
 # %% ../../../nbs/03_changepoint/05_detect/52_options.ipynb #3b31608e
 from __future__ import annotations
 
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,7 +14,7 @@ import pandas as pd
 
 from ..data.cleaned import FEWEST_ROWS, CleanedTable
 from ..data.series import LabelledSeries, as_series
-from .analysis import Settings
+from .analysis import Settings, is_multiplicative
 from .model import MOST_DEGREE
 from ...core.arguments import Floats, check_choice, check_count
 from ...core.results import format_label
@@ -121,9 +122,9 @@ def clean_table(series: LabelledSeries, settings: Settings) -> CleanedTable:
         np.flatnonzero(np.abs(x - np.median(x)) > 3 * np.quantile(np.abs(x - np.median(x)), 0.8))
         for x in (() if settings.covariates is None else settings.covariates)
     ]
-    table = CleanedTable(
-        series, settings.min_size, np.concatenate(spikes) if spikes else None, logs=not spikes
-    )
+    exempt = np.concatenate(spikes) if spikes else None
+    logs = None if spikes else partial(is_multiplicative, settings=settings)
+    table = CleanedTable(series, settings.min_size, exempt, logs)
     if (most := max(len(c.x) + len(c.outliers) for c in table.columns)) < FEWEST_ROWS:
         raise ValueError(
             f"y needs at least {FEWEST_ROWS} values in some channel to tell a change from noise, "

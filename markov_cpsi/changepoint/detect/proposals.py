@@ -6,13 +6,12 @@
 from __future__ import annotations
 
 import math
-from itertools import pairwise
 
 import numpy as np
 
 from ..data.cleaned import Times
-from .kinds import KINDS, LEVEL, SLOPE, split_gains
-from .model import Channel
+from .kinds import KINDS, best_gain
+from .model import Channel, Fit
 from ..mosum.bandwidths import bandwidth_grid
 from ..noise.autoregression import Weights
 from ...core.arguments import Bools, Floats, Ints
@@ -23,22 +22,35 @@ __all__ = ['mosum_proposals', 'best_split', 'binary_segmentation', 'with_changes
 
 # %% ../../../nbs/03_changepoint/05_detect/04_proposals.ipynb #8071ef2e
 @kernel
+def _next_over(sums: Floats, t: int, h: int, stride: int, bar: float) -> int:
+    """Skip to the next position whose whole window passes `bar`, or is not whole."""
+    before, middle, after = sums[t - h - 1 :], sums[t - 1 :], sums[t + h - 1 :]
+    i = np.uint64(0)
+    while i < len(after) and abs(after[i] - 2 * middle[i] + before[i]) <= bar:
+        i += np.uint64(stride)
+    return int(t + np.int64(i))
+
+
+@kernel
 def _mosum_peaks(x: Floats, weights: Weights, bandwidths: Ints, bars: Floats) -> Ints:
+    """Return the peaks, and leave the weighted running sums in `x`."""
     n, shortest, is_even = len(x), bandwidths[0], (weights == weights[0]).all()
-    sums, totals = np.zeros(n + 1), np.zeros(0 if is_even else n + 1)
+    totals, running = np.zeros(0 if is_even else n + 1), 0.0
     for t in range(n):
-        sums[t + 1] = sums[t] + weights[t] * x[t]
+        running = x[t] = running + weights[t] * x[t]
     for t in range(len(totals) - 1):
         totals[t + 1] = totals[t] + weights[t]
     taken, unit = np.zeros(n + 1, np.bool_), float(weights[0])
     for i, h in enumerate(bandwidths):
-        stride, peak, height = max(1, h // 4), -1, bars[i]
-        for t in range(shortest, n + h + stride, stride):
+        stride, peak, height, t = max(1, h // 4), -1, bars[i], shortest
+        while t < n + h + stride:
+            if is_even and peak < 0 and h < t:
+                t = _next_over(x, t, h, stride, math.sqrt(2 * h * unit * height))
             if t <= n - shortest:
                 start, end = max(t - h, 0), min(t + h, n)
                 a = unit * (t - start) if is_even else totals[t] - totals[start]
                 b = unit * (end - t) if is_even else totals[end] - totals[t]
-                gap = (sums[end] - sums[t]) * a - (sums[t] - sums[start]) * b
+                gap = (x[end - 1] - x[t - 1]) * a - (x[t - 1] - (x[start - 1] if start else 0)) * b
                 if gap * gap > height * a * b * (a + b):
                     peak, height = t, gap * gap / (a * b * (a + b))
             if peak >= 0 and t - peak >= h - 1:
@@ -46,11 +58,13 @@ def _mosum_peaks(x: Floats, weights: Weights, bandwidths: Ints, bars: Floats) ->
                 if not taken[max(peak - reach + 1, 0) : peak + reach].any():
                     taken[peak] = True
                 peak, height = -1, bars[i]
+            t += stride
     return np.flatnonzero(taken)
 
 # %% ../../../nbs/03_changepoint/05_detect/04_proposals.ipynb #f546a404
-def mosum_proposals(c: Channel, x: Floats, margin: float = 2.0) -> Ints:
-    """Return in order the MOSUM peaks of `x` that pass their penalty in white noise."""
+def mosum_proposals(fit: Fit, margin: float = 2.0) -> Ints:
+    """Return in order the MOSUM peaks of the residuals that pass their penalty in white noise."""
+    c, x = fit.channel, fit.residuals()
     stride = max(1, len(x) // 10_000)
     moves = np.abs(x[1::stride] - x[:-1:stride]) * np.sqrt(c.weights[1::stride])
     # Rare counts and noiseless steps mostly stand still: their unit is their smallest move.
@@ -73,9 +87,37 @@ def best_split(
     min_size: int,
 ) -> tuple[int, float]:
     """Return the best position for a change between `start` and `end`, and what it saves."""
-    gains = split_gains(x[start:end], times[start:end], weights[start:end], phi, sloped, kind)
-    best = min_size + int(np.argmax(gains[min_size : end - start - min_size + 1]))
-    return start + best, gains[best]
+    rows = slice(start, end)
+    best, gain = best_gain(
+        x[rows], times[rows], weights[rows], phi, sloped, kind, min_size, np.empty(0)
+    )
+    return start + best, gain
+
+
+@kernel
+def _split_segments(
+    x: Floats,
+    times: Times,
+    weights: Weights,
+    bounds: Ints,
+    phi: float,
+    variance: float,
+    sloped: bool,
+    kind: int,
+    least: float,
+    min_size: int,
+) -> Ints:
+    n, found = len(x), np.zeros(len(x), np.bool_)
+    segments = [(bounds[j], bounds[j + 1]) for j in range(len(bounds) - 1)]
+    while segments:
+        start, end = segments.pop()
+        if end - start >= 2 * min_size:
+            t, gain = best_split(x, times, weights, start, end, phi, sloped, kind, min_size)
+            penalty = least + 2 * math.log(n / min(t - start, end - t))
+            if gain > variance * penalty or end - start == n:
+                found[t] = True
+                segments += [(start, t), (t, end)]
+    return np.flatnonzero(found)
 
 
 def binary_segmentation(
@@ -85,17 +127,10 @@ def binary_segmentation(
 
     The noise is taken as AR(1) with `phi` and `variance`. The whole series is always split.
     """
-    n, found = len(x), []
-    segments = list(pairwise(np.unique([0, *known, n]).tolist()))
-    while segments:
-        start, end = segments.pop()
-        if end - start >= 2 * c.min_size:
-            t, gain = best_split(x, c.times, c.weights, start, end, phi, sloped, kind, c.min_size)
-            penalty = 2 * math.log(n / min(t - start, end - t)) + 3 + 2 * kind.bit_count()
-            if gain > variance * penalty or end - start == n:
-                found.append(t)
-                segments += [(start, t), (t, end)]
-    return np.array(sorted(found), dtype=np.int64)
+    bounds, least = np.concatenate([[0], known, [len(x)]]), 3.0 + 2 * kind.bit_count()
+    return _split_segments(
+        x, c.times, c.weights, bounds, phi, variance, sloped, kind, least, c.min_size
+    )
 
 # %% ../../../nbs/03_changepoint/05_detect/04_proposals.ipynb #15b891e3
 def with_changes(positions: Ints, kinds: Ints, new: Ints, kind: int) -> tuple[Ints, Ints]:
@@ -124,12 +159,13 @@ def relocate(
     """Move each `chosen` change in turn to the best position between its neighbours."""
     moved, j = positions.copy(), 0
     while j < len(moved):
-        after = j + 1 + (j + 1 < len(moved) and moved[j + 1] == moved[j])
+        after, kind = j, 0
+        while after < len(moved) and moved[after] == moved[j]:
+            after, kind = after + 1, kind | kinds[after]
         start, end = moved[j - 1] if j else 0, moved[after] if after < len(moved) else len(x)
         if chosen[j]:
-            kind = LEVEL | SLOPE if after > j + 1 else kinds[j]
-            moved[j:after] = best_split(x, times, weights, start, end, phi, sloped, kind, min_size)[
-                0
-            ]
+            moved[j:after], _ = best_split(
+                x, times, weights, start, end, phi, sloped, kind, min_size
+            )
         j = after
     return moved

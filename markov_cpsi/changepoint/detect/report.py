@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,20 +14,21 @@ import pandas as pd
 
 from ..data.cleaned import CleanedColumn, CleanedTable, Times
 from .channels import Searched
-from .kinds import KIND_NAMES, SLOPE
+from .kinds import KIND_NAMES, KINDS, count_bends
 from .location import Merged
-from .model import Fit
+from .model import LINE, Fit
 from .notes import nearest_rival
 from .season import main_periods
 from .sizes import Sizes, in_user_units
 from .variance import innovations
 from ..noise.autoregression import autocovariances, predictors
 from ...core.arguments import Floats
+from ...core.threads import map_on_threads
 from ...selective.multiplicity import holm
 
 # %% auto #0
-__all__ = ['describe_changes', 'describe_variances', 'fitted_mean', 'segment_means', 'describe_noise', 'describe_background',
-           'describe_channels']
+__all__ = ['describe_changes', 'describe_variances', 'fitted_mean', 'fitted_table', 'segment_means', 'describe_noise',
+           'describe_background', 'describe_channels']
 
 # %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #7c212f2e
 def describe_changes(
@@ -45,7 +47,7 @@ def describe_changes(
         for i in parts.keys() & range(len(sizes)):
             by_channel[i, j] = min(by_channel[i, j], parts[i].log_pvalue)
     channel_pvalues = np.exp(table.by_column(list(by_channel), np.zeros(count)))
-    estimates, margins = np.zeros((2, 2, count, len(table.columns)))
+    estimates, margins = np.zeros((2, len(KINDS), count, len(table.columns)))
     for i, column in enumerate(table.columns):
         if i in table.sources:
             estimates[..., i], margins[..., i] = in_user_units(
@@ -53,12 +55,15 @@ def describe_changes(
             )
         elif math.isnan(column.centre):
             estimates[..., i] = np.nan
-    names = "jumps", "slope_changes", "jump_margins", "slope_margins", "channel_pvalues", "moved"
-    tables = zip(
-        names, [*estimates, *margins, channel_pvalues, channel_pvalues <= alpha], strict=True
+    frame = partial(
+        pd.DataFrame, index=table.series.index[positions], columns=table.series.channels
     )
-    labels, channels = table.series.index[positions], table.series.channels
-    return {name: pd.DataFrame(values, labels, channels) for name, values in tables} | {
+    names = [kind.name for kind in KINDS.values()]
+    return {
+        "sizes": dict(zip(names, map(frame, estimates), strict=True)),
+        "size_margins": dict(zip(names, map(frame, margins), strict=True)),
+        "channel_pvalues": frame(channel_pvalues),
+        "moved": frame(channel_pvalues <= alpha),
         "change_points": positions,
         "kinds": [KIND_NAMES[change.kind] for change, _ in changes],
         "adjusted_pvalues": np.exp(log_pvalues),
@@ -94,14 +99,30 @@ def fitted_mean(fit: Fit, column: CleanedColumn, n_rows: int) -> Floats:
     """Return the fitted mean at every row, in the user's units, with a line across each gap."""
     residuals, times = fit.residuals(), fit.channel.times
     smearing = np.exp(column.unit * residuals).mean() if column.logged else 1.0  # Duan (1983).
-    mean = column.restore(np.subtract(fit.channel.x, residuals, out=residuals))
+    mean = column.restore(np.subtract(fit.channel.x, residuals, out=residuals), out=residuals)
     mean *= smearing
     return mean if len(mean) == n_rows else np.asarray(np.interp(np.arange(n_rows), times, mean))
+
+# %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #e07f559e
+def fitted_table(table: CleanedTable, sizes: list[Sizes]) -> pd.DataFrame:
+    """Return the fitted mean of every column."""
+    index, channels = table.series.index, table.series.channels
+
+    def mean_of(i: int) -> Floats:
+        if i not in table.sources:
+            return np.full(len(index), table.columns[i].centre)
+        return fitted_mean(sizes[table.sources[i]].fit, table.columns[i], len(index))
+
+    if len(channels) == 1:  # Spare a copy, which would be a whole input's worth of memory.
+        return pd.DataFrame(mean_of(0), index, channels, copy=False)
+    fitted = np.empty((len(channels), len(index)))
+    map_on_threads(lambda i: np.copyto(fitted[i], mean_of(i)), range(len(channels)), fitted.size)
+    return pd.DataFrame(fitted.T, index, channels, copy=False)
 
 # %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #fd50a643
 def segment_means(x: Floats, times: Times, change_points: list[int]) -> Floats:
     """Return the plain mean of `x` between the changes; NaN where it has no value."""
-    bounds = np.r_[0, times.searchsorted(change_points), len(x)]
+    bounds = np.r_[0, times.searchsorted(np.array(change_points, times.dtype)), len(x)]
     counts, means = np.diff(bounds), np.full(len(change_points) + 1, np.nan)
     means[counts > 0] = np.add.reduceat(x, bounds[:-1][counts > 0]) / counts[counts > 0]
     return means
@@ -125,11 +146,11 @@ def describe_noise(fit: Fit) -> tuple[list[float], Floats]:
 def describe_background(own: Fit, column: CleanedColumn) -> tuple[str, float, tuple[float, ...]]:
     """Return the shape of the trend, its mean slope in units a row, and the periods."""
     c, degree = own.channel, own.degree
-    if degree == 0 or SLOPE in own.kinds:
+    if degree == 0 or count_bends(own.kinds):
         return "bent" if degree else "none", math.nan, tuple(main_periods(c.periods))
-    ends = column.restore((c.x - own.less(trend=True))[[0, -1]])
+    ends = column.restore(c.x[[0, -1]] - own.less(trend=True)[[0, -1]])
     slope = (ends[1] - ends[0]) / (c.times[-1] - c.times[0])
-    return "straight" if degree == 1 else "curved", slope, tuple(main_periods(c.periods))
+    return "straight" if own.shape == LINE else "curved", slope, tuple(main_periods(c.periods))
 
 # %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #09c3592c
 _WANDERING = 0.97  # The persistence at which all the rows tell little more of a step than one does.
@@ -138,30 +159,21 @@ _WANDERING = 0.97  # The persistence at which all the rows tell little more of a
 def describe_channels(
     table: CleanedTable, searched: list[Searched], sizes: list[Sizes], change_points: list[int]
 ) -> dict[str, Any]:
-    """Return each column's fitted mean, background, noise and outliers, in the user's units."""
+    """Return each column's segment means, background, noise and outliers, in the user's units."""
     index, channels = table.series.index, table.series.channels
-    fitted, means = (
-        np.zeros((len(channels), len(index))),
-        np.zeros((len(channels), len(change_points) + 1)),
-    )
+    means = np.zeros((len(channels), len(change_points) + 1))
     noises, gammas, backgrounds, cells, misfits, rivals = [], [], [], [], {}, {}
     for i, (name, column) in enumerate(zip(channels, table.columns, strict=True)):
         noise, gamma = [math.nan] * 5, np.zeros(1)
         background: tuple[str, float, tuple[float, ...]] = "none", math.nan, ()
-        outliers, unit, fitted[i], means[i] = (
-            column.outliers,
-            column.unit,
-            column.centre,
-            column.centre,
-        )
+        outliers, unit, means[i] = column.outliers, column.unit, column.centre
         if i in table.sources:
             own, fit = searched[table.sources[i]], sizes[table.sources[i]].fit
-            fitted[i] = fitted_mean(fit, column, len(index))
             means[i] = segment_means(
                 column.restore(fit.channel.x), fit.channel.times, change_points
             )
             (noise, gamma), background = describe_noise(fit), describe_background(own.fit, column)
-            unit *= fitted[i].mean() if column.logged else 1
+            unit *= fitted_mean(fit, column, len(index)).mean() if column.logged else 1
             if len(fit.channel.x) < len(column.x):
                 outliers = np.union1d(outliers, np.setdiff1d(column.times, fit.channel.times))
             if own.fit.memory[2] > _WANDERING:
@@ -173,7 +185,6 @@ def describe_channels(
         backgrounds.append((*background, column.logged))
         cells += [(row, i) for row in outliers.tolist()]
     return {
-        "fitted": pd.DataFrame(fitted.T, index, channels, copy=False),
         "segment_means": pd.DataFrame(means.T, index[[0, *change_points]], channels),
         "noise": pd.DataFrame(
             noises, channels, ["sd", "lag1", "order", "inflation", "ma"], dtype=float

@@ -14,6 +14,7 @@ import pandas as pd
 
 from ..data.series import LabelledSeries
 from .diagnostics import ResidualCheck, check_residuals
+from .kinds import KIND_NAMES, KINDS, LEVEL
 from markov_cpsi.changepoint.detect.notes import (
     background_sentence,
     by_channel_note,
@@ -51,12 +52,12 @@ class SeriesChanges(Changes):
         What changed at each change point: "level", "slope" or "both".
     log_adjusted_pvalues : ndarray
         The natural logarithms of the adjusted p-values, finite where those underflow.
-    jumps, jump_margins, channel_pvalues : DataFrame
-        For each change (row) and channel (column): the jump of the fitted mean at the change, half
-        the width of its confidence interval, and the p-value of no change in that channel,
-        adjusted over the channels. A change of slope alone has a jump of zero.
-    slope_changes, slope_margins : DataFrame
-        Likewise, the slope after less the slope before, in units a row.
+    sizes, size_margins : dict of DataFrame
+        For "level" and for "slope", with a row for each change and a column for each channel: how
+        much it changes, and half the width of the confidence interval. `jumps`, `jump_margins`,
+        `slope_changes` and `slope_margins` are these four tables.
+    channel_pvalues : DataFrame
+        For each change and channel, the p-value of no change there, adjusted over the channels.
     moved : DataFrame of bool
         Which channels can be shown, each by itself, to have moved at each change.
     segment_means : DataFrame
@@ -89,10 +90,8 @@ class SeriesChanges(Changes):
 
     kinds: list[str]
     log_adjusted_pvalues: Floats
-    jumps: pd.DataFrame
-    jump_margins: pd.DataFrame
-    slope_changes: pd.DataFrame
-    slope_margins: pd.DataFrame
+    sizes: dict[str, pd.DataFrame]
+    size_margins: dict[str, pd.DataFrame]
     channel_pvalues: pd.DataFrame
     moved: pd.DataFrame
     segment_means: pd.DataFrame
@@ -132,6 +131,37 @@ class SeriesChanges(Changes):
     def channels(self) -> pd.Index:
         """The name of every channel of the data."""
         return self.series.channels
+
+    @property
+    def jumps(self) -> pd.DataFrame:
+        """The jump of the fitted mean, by change and channel; zero where only the slope changes."""
+        return self.sizes["level"]
+
+    @property
+    def jump_margins(self) -> pd.DataFrame:
+        """Half the width of each jump's confidence interval."""
+        return self.size_margins["level"]
+
+    @property
+    def slope_changes(self) -> pd.DataFrame:
+        """The slope after each change less the slope before, in units a row."""
+        return self.sizes["slope"]
+
+    @property
+    def slope_margins(self) -> pd.DataFrame:
+        """Half the width of each change of slope's confidence interval."""
+        return self.size_margins["slope"]
+
+    def _beyond_level(self) -> dict[str, pd.Index]:
+        """Return the labels of the changes of each kind that occurs, other than of level."""
+        holds = {
+            own.name: np.isin(
+                self.kinds, [name for bits, name in KIND_NAMES.items() if bits & kind]
+            )
+            for kind, own in KINDS.items()
+            if kind != LEVEL
+        }
+        return {name: self.labels[mask] for name, mask in holds.items() if mask.any()}
 
     @property
     def variance_change_points(self) -> list[int]:
@@ -176,12 +206,12 @@ class SeriesChanges(Changes):
         change, channel = np.nonzero(self.moved.to_numpy())
         low, high = self.jump_intervals()
         tables = {"jump": self.jumps, "low": low, "high": high}
-        if set(self.kinds) - {"level"}:
-            slopes, margins = self.slope_changes, self.slope_margins.to_numpy()
+        for name in self._beyond_level():
+            sizes, margins = self.sizes[name], self.size_margins[name].to_numpy()
             tables |= {
-                "slope_change": slopes,
-                "slope_low": slopes - margins,
-                "slope_high": slopes + margins,
+                f"{name}_change": sizes,
+                f"{name}_low": sizes - margins,
+                f"{name}_high": sizes + margins,
             }
         return pd.DataFrame(
             {
@@ -205,12 +235,13 @@ class SeriesChanges(Changes):
 
     def finding(self) -> str:
         """Name the changes of the mean and of the variance, the trend and the seasons."""
-        kinds = zip(self.labels, self.kinds, strict=True)
-        bends = listing(format_label(label) for label, kind in kinds if kind != "level")
         spreads = listing(map(format_label, self.index[self.variance_change_points]))
         sentences = [
             super().finding(),
-            bends and f"The slope changes at {bends}.",
+            *(
+                f"The {name} changes at {listing(map(format_label, labels))}."
+                for name, labels in self._beyond_level().items()
+            ),
             spreads and f"The variance changes at {spreads}.",
             background_sentence(self.background, self.periods),
         ]

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from .evidence import Candidate
-from .kinds import LEVEL, SLOPE
+from .kinds import KINDS, LEVEL, count_bends
 from markov_cpsi.changepoint.detect.model import (
     MOST_DEGREE,
     NO_CHANGES,
@@ -20,9 +20,10 @@ from markov_cpsi.changepoint.detect.model import (
     Fit,
     fit_mean,
     fit_model,
+    growth_rate,
+    straight_fit,
 )
 from markov_cpsi.changepoint.detect.proposals import (
-    best_split,
     binary_segmentation,
     mosum_proposals,
     relocate,
@@ -33,17 +34,18 @@ from ..noise.autoregression import WHITE
 from ...core.arguments import Bools, Floats, Ints
 
 # %% auto #0
-__all__ = ['Models', 'no_change_models', 'weakest', 'is_settled', 'eliminate', 'best_of', 'settled_model', 'propose_steps',
-           'propose_lines', 'propose_more', 'search']
+__all__ = ['LONG', 'Models', 'Changes', 'no_change_models', 'weakest', 'is_settled', 'place', 'eliminate', 'best_of',
+           'settled_model', 'propose_steps', 'propose_lines', 'further_steps', 'search']
 
 # %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #9e422f09
 def no_change_models(c: Channel) -> list[Candidate]:
-    """Return the best flat mean, the best line and the best curve that the channel allows."""
+    """Return the best flat mean, line, polynomial and exponential, if the channel allows them."""
     low, high = c.degrees
-    spans = [(d, d) for d in (0, 1) if low <= d <= high] + [(2, high)] * (
-        high > 1 and len(c.x) >= 20
-    )
-    return [Candidate.of(fit_model(replace(c, degrees=span))) for span in spans]
+    channels = [replace(c, degrees=(d, d)) for d in (0, 1) if low <= d <= high]
+    if high > 1 and len(c.x) >= 20:
+        rate = growth_rate(straight_fit(c))
+        channels += [replace(c, degrees=(2, high)), replace(c, degrees=(1, 1), rate=rate)]
+    return [Candidate.of(fit_model(own)) for own in channels]
 
 # %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #e3673ba5
 _DOUBTFUL = 20.0  # Above any critical value.
@@ -58,96 +60,100 @@ def weakest(margins: Floats) -> Bools:
     return drop
 
 # %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #9d8ba68d
-_DECISIVE = 100.0  # An excess whose p-value is about 1e-20.
+_DECISIVE = 100.0  # A margin of ten standard errors.
 
-_LONG = 5000
+LONG = 5000
 
 
 def is_settled(model: Candidate) -> bool:
-    """Whether the series is long and every change so clear that smaller models need no fitting."""
-    return (
-        len(model.fit.channel.x) > _LONG
-        and len(model.margins) > 0
-        and model.margins.min() > _DECISIVE
-    )
+    """Whether the series is long, and its changes too many and too clear for any smaller model."""
+    is_long, is_many = len(model.fit.channel.x) > LONG, len(model.margins) > MOST_DEGREE
+    return is_long and is_many and model.margins.min() > _DECISIVE
 
-# %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #fb174632
+# %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #c033ebf1
 _MANY = 50
 Models = dict[tuple[bytes, bytes], Candidate]
+Changes = tuple[Ints, Ints]  # Positions and kinds.
 
 
-def eliminate(
-    c: Channel, models: Models, positions: Ints, kinds: Ints, x: Floats, start: Fit | None = None
-) -> None:
+def place(
+    c: Channel, x: Floats, changes: Changes, fit: Fit | None = None, chosen: Bools | None = None
+) -> Changes:
+    """Place the `chosen` changes, or all, in the noise of `fit`; `x` is free of the background."""
+    (positions, kinds), (phi, degree) = changes, (fit.memory[0], fit.degree) if fit else (0.0, 0)
+    chosen = np.ones(len(kinds), dtype=bool) if chosen is None else chosen
+    sloped = degree > 0 or count_bends(kinds) > 0
+    return relocate(x, c.times, c.weights, positions, kinds, chosen, phi, sloped, c.min_size), kinds
+
+
+def eliminate(c: Channel, models: Models, changes: Changes, start: Fit | None = None) -> None:
     """Fit the model with these changes, drop its weakest, and repeat; keep each fit in `models`.
 
-    `x` is the channel less its background, and `start` a fit whose noise to begin with.
+    `start` is a fit whose noise to begin with.
     """
-    fit, chosen, keep_noise = start, np.ones(len(positions), dtype=bool), False
-    while len(positions):
-        noise, phi, degree = (fit.noise, fit.memory[0], fit.degree) if fit else (WHITE, 0.0, 0)
-        sloped = degree > 0 or SLOPE in kinds
-        positions = relocate(
-            x, c.times, c.weights, positions, kinds, chosen, phi, sloped, c.min_size
-        )
-        if (key := (positions.tobytes(), kinds.tobytes())) in models:
-            return
-        highest = degree + 2 if len(x) > _LONG else MOST_DEGREE
+    (positions, kinds), fit, keep_noise = changes, start, False
+    while len(positions) and (key := (positions.tobytes(), kinds.tobytes())) not in models:
+        noise, degree = (fit.noise, fit.degree) if fit else (WHITE, 0)
+        highest = degree + 2 if len(c.x) > LONG else MOST_DEGREE
         fit = (fit_mean if keep_noise else fit_model)(c, positions, kinds, noise, highest)
         model = models[key] = Candidate.of(fit)
         if is_settled(model):
             return
-        x, drop = fit.less(columns=True, trend=True), weakest(model.margins)
-        least = model.margins.min()
+        drop, least = weakest(model.margins), model.margins.min()
         keep_noise = len(positions) > _MANY and (keep_noise or least >= 0) and least < _DOUBTFUL
-        chosen = (np.convolve(drop, np.ones(5))[2:-2] > 0)[~drop]
-        positions, kinds = positions[~drop], kinds[~drop]
+        near = np.convolve(drop, np.ones(5))[2:-2] > 0
+        kept = positions[~drop], kinds[~drop]
+        positions, kinds = place(c, fit.less(columns=True, trend=True), kept, fit, near[~drop])
 
-# %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #463077b2
+# %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #df6d8dcd
 def best_of(models: Iterable[Candidate]) -> Candidate:
     """Return the model with the least penalised deviance."""
     return min(models, key=lambda model: model.score)
 
 
 def settled_model(models: Collection[Candidate]) -> Candidate | None:
-    """Return a settled model that fits about as well as any, if there is one."""
-    return next((m for m in models if is_settled(m) and m.score < best_of(models).score + 20), None)
+    """Return a settled model that no other clearly beats, if there is one."""
+    bar = min((m.score for m in models), default=0) + _DOUBTFUL
+    return next((m for m in models if is_settled(m) and m.score < bar), None)
 
-
+# %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #c0386c88
 def propose_steps(c: Channel, models: Models) -> None:
     """Start from the MOSUM's peaks, and from the best single step."""
-    line = fit_mean(c, NO_CHANGES, NO_CHANGES, WHITE, 1)
-    x = line.less(columns=True, trend=True)
-    eliminate(c, models, *with_changes(NO_CHANGES, NO_CHANGES, mosum_proposals(c, x), LEVEL), x)
+    line = straight_fit(c)
+    peaks = with_changes(NO_CHANGES, NO_CHANGES, mosum_proposals(line), LEVEL)
+    eliminate(c, models, place(c, line.less(columns=True, trend=True), peaks))
     if not settled_model(models.values()):
-        x = line.less(columns=True)
-        t, _ = best_split(x, c.times, c.weights, 0, len(x), 0.0, False, LEVEL, c.min_size)
-        eliminate(c, models, np.array([t]), np.array([LEVEL]), x)
+        middle = np.array([len(c.x) // 2]), np.array([LEVEL])
+        eliminate(c, models, place(c, line.less(columns=True), middle))
+
+
+_ALIKE = 0.2  # Noises whose values of 1 − φ are within about a fifth give the same splits.
 
 
 def propose_lines(c: Channel, models: Models, guides: list[Fit]) -> None:
-    """Start from a separate line in each segment, split in the noise of each of the `guides`."""
-    x, kind, tried = (
-        guides[0].less(columns=True),
-        LEVEL | SLOPE if c.degrees[1] else LEVEL,
-        math.inf,
-    )
+    """Start from every kind of change at each split, in the noise of each of the `guides`."""
+    x, tried = guides[0].less(columns=True), math.inf
+    kind = sum(kind for kind, own in KINDS.items() if own.degree <= c.degrees[1])
     for guide in guides:
         phi, variance, _ = guide.memory
-        if abs(math.log(1.001 - phi) - tried) > 0.2:
-            new, tried = (
-                binary_segmentation(c, x, NO_CHANGES, phi, variance, kind != LEVEL, kind),
-                math.log(1.001 - phi),
+        if abs(math.log(1.001 - phi) - tried) > _ALIKE:
+            tried = math.log(1.001 - phi)
+            new = binary_segmentation(c, x, NO_CHANGES, phi, variance, c.degrees[1] > 0, kind)
+            eliminate(
+                c,
+                models,
+                place(c, x, with_changes(NO_CHANGES, NO_CHANGES, new, kind), guide),
+                guide,
             )
-            eliminate(c, models, *with_changes(NO_CHANGES, NO_CHANGES, new, kind), x, guide)
 
 
-def propose_more(c: Channel, models: Models, fit: Fit) -> None:
-    """Start from `fit` with any steps that its own noise shows between its changes."""
+def further_steps(c: Channel, fit: Fit) -> Changes:
+    """Return the changes of `fit` with the further steps that its noise shows, if there are any."""
     x = fit.less(columns=True, trend=True)
     new = binary_segmentation(c, x, fit.positions, *fit.memory[:2], fit.degree > 0, LEVEL)
-    if len(new):
-        eliminate(c, models, *with_changes(fit.positions, fit.kinds, new, LEVEL), x, fit)
+    if len(new) == 0:
+        return NO_CHANGES, NO_CHANGES
+    return place(c, x, with_changes(fit.positions, fit.kinds, new, LEVEL), fit)
 
 # %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #b7f0214f
 def search(c: Channel) -> list[Candidate]:
@@ -161,5 +167,6 @@ def search(c: Channel) -> list[Candidate]:
     else:
         nulls = no_change_models(c)
         propose_lines(c, models, [best_of(nulls).fit, best_of([*nulls, *models.values()]).fit])
-    propose_more(c, models, best_of([*nulls, *models.values()]).fit)
+    best = best_of([*nulls, *models.values()]).fit
+    eliminate(c, models, further_steps(c, best), best)
     return [*nulls, *models.values()]

@@ -15,7 +15,13 @@ from scipy import fft
 from ..data.cleaned import Times
 from .kinds import LEVEL
 from .least_squares import dot
-from .model import NO_CHANGES, Channel, fit_mean, fit_model
+from markov_cpsi.changepoint.detect.model import (
+    NO_CHANGES,
+    Channel,
+    fit_mean,
+    fit_model,
+    straight_fit,
+)
 from .proposals import binary_segmentation
 from ..noise.autoregression import WHITE
 from ...core.arguments import Floats, Ints
@@ -85,8 +91,10 @@ class Spectrum:
         padding = 2 if self.span < 20_000 else 1
         self.length = fft.next_fast_len(padding * self.span, real=True)
         regular = np.zeros(self.length, np.float32)
-        regular[times - times[0]] = residuals
-        self.power = np.abs(fft.rfft(regular)) ** 2 / len(residuals)
+        regular[times - times[0] if self.span > len(times) else slice(self.span)] = residuals
+        self.power = np.abs(fft.rfft(regular))
+        del regular  # A long series has no memory to spare.
+        self.power *= self.power / len(residuals)
         self.phi = min(
             max(dot(residuals[1:], residuals) / (dot(residuals, residuals) + 1e-300), 0), 0.99
         )
@@ -229,7 +237,7 @@ def add_seasons(
     """
     plain, to_beat = replace(c, x=x, degrees=(1, 1)), 0.0
     for step in range(_MOST_SEASONS if given is None else len(given)):
-        spectrum = Spectrum(fit_mean(plain, NO_CHANGES, NO_CHANGES, WHITE).residuals(), c.times)
+        spectrum = Spectrum(straight_fit(plain).residuals(), c.times)
         period = spectrum.peak(n_channels) if given is None else given[step]
         if period is None:
             break

@@ -45,7 +45,7 @@ class Sizes:
 def measure_sizes(own: Fit, rows: Ints, kinds: Ints, confidence_level: float) -> Sizes:
     """Refit the model `own` with changes of `kinds` at the user's `rows`, and measure each."""
     c, degree = own.channel, own.degree
-    positions = c.times.searchsorted(rows)
+    positions = c.times.searchsorted(rows.astype(c.times.dtype))
     visible = (
         (positions > 1) & (positions < len(c.x)) & (np.diff(positions, append=len(c.x) + 1) > 0)
     )
@@ -81,7 +81,7 @@ def in_user_units(sizes: Sizes, column: CleanedColumn, rows: list[int]) -> tuple
         places = fit.channel.times.searchsorted(rows).clip(max=len(fit.channel.x) - 1)
         after = column.restore((fit.less(columns=True) - fit.residuals())[places])
         before = after * np.exp(-estimates[0])
-        return np.array([after - before, after * estimates[1]]), margins * np.hypot(
+        return np.array([after - before, *(after * estimates[1:])]), margins * np.hypot(
             after, before
         ) / math.sqrt(2)
     return estimates, margins

@@ -14,22 +14,28 @@ from scipy import ndimage
 
 from ..data.cleaned import even_weights
 from .evidence import Pool
-from .model import Channel, Fit, fit_mean
+from .model import Channel, Fit, fit_mean, straight_fit
 from .proposals import mosum_proposals
-from .search import search
-from ..noise.autoregression import WHITE, Weights, whiten
+from .search import LONG, search
+from ..noise.autoregression import WHITE, Weights, whiten_in_place
 from ...core.arguments import Floats
 
 # %% auto #0
-__all__ = ['SHORTEST_SPELL', 'innovations', 'search_spread', 'variance_gains', 'confirmed_changes', 'local_weights']
+__all__ = ['SHORTEST_SPELL', 'WORKING_LEVEL', 'innovations', 'search_spread', 'variance_gains', 'confirmed_changes',
+           'local_weights']
 
 # %% ../../../nbs/03_changepoint/05_detect/07_variance.ipynb #4b64a170
 SHORTEST_SPELL = 10
 
+WORKING_LEVEL = math.log(0.05)  # For the steps within the search, which the user's α must not move.
+
 
 def innovations(fit: Fit) -> Floats:
     """Return the errors of predicting each row from the fitted mean and the rows before it."""
-    return whiten(fit.residuals(), fit.noise.reflections, fit.noise.ma)
+    return whiten_in_place(fit.residuals(), fit.noise.reflections, fit.noise.ma)
+
+
+_LEAST_MARGIN = 7.0  # A little under what a change must gain to be reported.
 
 
 def search_spread(fit: Fit) -> Pool | None:
@@ -39,10 +45,13 @@ def search_spread(fit: Fit) -> Pool | None:
     if len(spread) < 2 * SHORTEST_SPELL or spread.max() ** 2 <= 100 * fit.channel.floor:
         return None
     spread /= spread.mean()
-    c = replace(Channel.of(spread, fit.channel.times), degrees=(0, 0), min_size=SHORTEST_SPELL)
-    if len(mosum_proposals(c, spread, margin=max(7, math.log(len(spread))))) == 0:
+    width = min(1 + len(spread) // LONG, SHORTEST_SPELL // 2)
+    blocks = spread[: len(spread) // width * width].reshape(-1, width) @ np.ones(width)
+    coarse = replace(Channel.of(blocks), degrees=(0, 0), min_size=SHORTEST_SPELL // width)
+    if len(mosum_proposals(straight_fit(coarse), max(_LEAST_MARGIN, math.log(len(spread))))) == 0:
         return None
-    return Pool(search(c))
+    c = Channel.of(spread, fit.channel.times)
+    return Pool(search(replace(c, degrees=(0, 0), min_size=SHORTEST_SPELL)))
 
 # %% ../../../nbs/03_changepoint/05_detect/07_variance.ipynb #204a5e16
 def variance_gains(squares: Floats) -> Floats:
@@ -78,7 +87,7 @@ def local_weights(fit: Fit, pool: Pool | None) -> Weights:
         return even_weights(len(c.x))
     weights = np.ones(len(c.x), np.float32)
     if pool is not None:
-        spread = pool.models[pool.choose(math.log(0.05))].fit
+        spread = pool.models[pool.choose(WORKING_LEVEL)].fit
         placed = [first + gains.argmax() for _, first, gains in confirmed_changes(spread)]
         bounds, moves = np.array([0, *placed, len(c.x)]), np.abs(np.diff(c.x))
         # Differences, since a mean that was overfitted to a noisy spell hardly changes them.

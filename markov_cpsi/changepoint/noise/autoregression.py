@@ -16,7 +16,7 @@ from ...core.compiled import kernel, vector_kernel
 
 # %% auto #0
 __all__ = ['Weights', 'WHITE', 'Arma', 'raise_order', 'predictors', 'opening_variances', 'subtract_multiple', 'whiten_rows',
-           'whiten', 'autocovariances', 'gaussian_deviance', 'memory', 'debiased']
+           'whiten_in_place', 'whiten', 'autocovariances', 'gaussian_deviance', 'memory', 'debiased']
 
 # %% ../../../nbs/03_changepoint/04_noise/01_autoregression.ipynb #29777c70
 Weights = NDArray[np.float32]
@@ -103,13 +103,22 @@ def whiten_rows(
         out[i] /= math.sqrt(ratios[first + i])
     return last
 
-# %% ../../../nbs/03_changepoint/04_noise/01_autoregression.ipynb #94b74e06
+# %% ../../../nbs/03_changepoint/04_noise/01_autoregression.ipynb #951f5b73
 @kernel
+def whiten_in_place(x: Floats, reflections: Floats, ma: float) -> Floats:
+    """Overwrite `x` with its whitened rows, a block at a time, and return it."""
+    table, ratios = predictors(reflections), opening_variances(reflections, ma, len(x))
+    rows, last = x[:0].copy(), 0.0
+    for start in range(0, len(x), 1024):
+        own = x[start : start + 1024]
+        rows = np.concatenate((rows[len(rows) - min(len(reflections), start) :], own))
+        last = whiten_rows(rows, start, table, ma, ratios, last, own)
+    return x
+
+# %% ../../../nbs/03_changepoint/04_noise/01_autoregression.ipynb #94b74e06
 def whiten(x: Floats, reflections: Floats, ma: float) -> Floats:
     """Return the errors of predicting each row from its past, scaled to one variance."""
-    out, ratios = np.empty(len(x)), opening_variances(reflections, ma, len(x))
-    whiten_rows(x, len(x) - len(out), predictors(reflections), ma, ratios, 0.0, out)
-    return out
+    return whiten_in_place(np.array(x, dtype=float), reflections, ma)
 
 # %% ../../../nbs/03_changepoint/04_noise/01_autoregression.ipynb #debf266f
 @kernel
