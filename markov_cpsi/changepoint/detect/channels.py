@@ -104,6 +104,11 @@ def search_channels(
     seen = sum(np.bincount(c.times, minlength=n_rows) if len(c.x) < n_rows else 1 for c in columns)
     searched: dict[int, Searched] = {}
 
+    def combined(weights: Floats) -> Floats:
+        values = mix(weights, channels)
+        np.copyto(values, np.nan, where=2 * seen <= len(columns))
+        return values
+
     def search_one(
         job: tuple[int, tuple[CleanedColumn | Floats, float]],
     ) -> tuple[list[Profile], float]:
@@ -113,8 +118,7 @@ def search_channels(
                 source, settings, math.log(alpha), log_share, len(columns)
             )
             return own.changes, own.pool.log_pvalues.min() - log_share
-        values = np.where(2 * seen > len(columns), mix(source, channels), np.nan)
-        column = clean_column(values, settings.n_values, settings.min_size)
+        column = clean_column(combined(source), settings.n_values, settings.min_size)
         if not column.unit:
             return [], 0.0
         pool, _ = analyse(column, settings)
