@@ -12,6 +12,7 @@ import markov_cpsi as mc
 from markov_cpsi.changepoint.data.cleaned import CleanedTable
 from markov_cpsi.changepoint.data.outliers import lonely_rows
 from markov_cpsi.changepoint.data.series import as_series
+from markov_cpsi.changepoint.detect.channels import slow_factors
 from markov_cpsi.changepoint.detect.estimate import estimate_noise
 from markov_cpsi.changepoint.detect.evidence import gaussian_gain
 from markov_cpsi.changepoint.detect.kinds import LEVEL, SLOPE, split_gains
@@ -186,3 +187,9 @@ def test_the_estimated_noise_gives_the_true_cusum_covariance_despite_changes(cor
     fitted = fitted_sigma * WindowNoise(fitted_xi, 20).variance / WindowNoise(xi, 20).variance
     np.testing.assert_allclose((fitted - sigma) / np.outer(scales, scales), 0, atol=0.12)
     assert df > 1000
+
+
+def test_many_independent_slow_channels_have_no_slow_factor():
+    shocks = np.random.default_rng(0).standard_normal((40, 100, 160))
+    tables = signal.lfilter([1], [1, -0.9], shocks)[..., 100:]
+    assert np.mean([len(slow_factors(list(table))) > 0 for table in tables]) <= 0.1

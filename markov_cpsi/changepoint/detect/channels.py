@@ -25,16 +25,26 @@ from markov_cpsi.changepoint.noise.factors import (
     clipped,
     mix,
     mosum_sample,
+    noise_edge,
     noise_factors,
     principal_weights,
+    unit_columns,
 )
 from ...core.arguments import Floats
 from ...core.threads import map_on_threads
 
 # %% auto #0
-__all__ = ['slow_factors', 'combinations', 'Searched', 'search_column', 'search_channels']
+__all__ = ['beats_memory', 'slow_factors', 'combinations', 'Searched', 'search_column', 'search_channels']
 
 # %% ../../../nbs/03_changepoint/05_detect/10_channels.ipynb #a7322edd
+def beats_memory(sample: Floats) -> bool:
+    """Whether the first principal component is more than each channel's own memory explains."""
+    unit = unit_columns(sample)
+    rho = float(np.clip(np.mean(np.sum(unit[1:] * unit[:-1], axis=0)), 0, 0.95))
+    edge = noise_edge(unit.shape[1], len(unit) * (1 - rho) / (1 + rho))
+    return bool(np.linalg.norm(unit, 2) ** 2 > edge)
+
+
 def slow_factors(channels: list[Floats]) -> Floats:
     """Return the weights of the principal components of the channels' means over long blocks."""
     samples = []
@@ -44,7 +54,11 @@ def slow_factors(channels: list[Floats]) -> Floats:
             [x[: len(x) - len(x) % count].reshape(count, -1).mean(axis=1) for x in channels]
         )
         samples.append(means - means.mean(axis=0))
-    return principal_weights(samples)
+    return (
+        principal_weights(samples)
+        if any(map(beats_memory, samples))
+        else np.empty((0, len(channels)))
+    )
 
 
 def combinations(channels: list[Floats]) -> tuple[list[Floats], list[Floats], int]:

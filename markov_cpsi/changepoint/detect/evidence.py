@@ -201,10 +201,10 @@ class Pool:
         self.models, counts = models, np.array([len(m.margins) for m in models])
         rivals, claimants = np.nonzero(counts[:, None] < counts)
         pairs = [(models[j], models[k]) for j, k in zip(claimants, rivals, strict=True)]
-        self.against = np.full((len(models), len(models)), -np.inf)  # Rival × claimant.
+        beaten = np.full((len(models), len(models)), -np.inf)  # Rival × claimant.
         self.own = [m.margins for m in models]  # For each change of each model.
         if pairs:
-            self.against[rivals, claimants] = log_tail(
+            beaten[rivals, claimants] = log_tail(
                 np.array([excess(*pair) for pair in pairs]),
                 np.array([surface_terms(*pair) for pair in pairs]),
             )
@@ -212,7 +212,7 @@ class Pool:
             margins = log_tail(np.concatenate(self.own), alone.repeat(counts[counts > 0], axis=0))
             self.own = np.split(margins, counts.cumsum()[:-1])
         by_size = counts.argsort()
-        for own, against in zip(self.own, self.against[by_size].T, strict=True):
+        for own, against in zip(self.own, beaten[by_size].T, strict=True):
             if len(own):
                 ranks = own.argsort().argsort()
                 smaller = counts[by_size].searchsorted(ranks, side="right") - 1

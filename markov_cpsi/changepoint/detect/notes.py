@@ -38,7 +38,7 @@ def nearest_rival(pool: Pool, chosen: Fit, index: pd.Index, n_channels: int) -> 
     if not _CLOSE[0] < math.exp(pool.log_pvalues[claimant]) * n_channels < _CLOSE[1]:
         return ""
     nulls = [k for k, model in enumerate(pool.models) if len(model.margins) == 0]
-    rival = max(nulls, key=lambda k: pool.against[k, claimant]) if len(chosen.kinds) else claimant
+    rival = min(nulls, key=lambda k: pool.models[k].score) if len(chosen.kinds) else claimant
     return _model_name(pool.models[rival].fit, index)
 
 # %% ../../../nbs/03_changepoint/05_detect/55_notes.ipynb #71ce02bc

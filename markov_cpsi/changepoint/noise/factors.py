@@ -13,7 +13,7 @@ import numpy as np
 from ...core.arguments import Floats
 
 # %% auto #0
-__all__ = ['mosum_sample', 'clipped', 'unit_columns', 'effective_rows', 'principal_weights', 'noise_factors', 'mix',
+__all__ = ['mosum_sample', 'clipped', 'unit_columns', 'effective_rows', 'noise_edge', 'principal_weights', 'noise_factors', 'mix',
            'shrunk_correlation']
 
 # %% ../../../nbs/03_changepoint/04_noise/03_factors.ipynb #4835c738
@@ -48,6 +48,11 @@ def effective_rows(sample: Floats) -> float:
 _MOST_FACTORS = 4
 
 
+def noise_edge(n_channels: int, n_rows: float) -> float:
+    """Return the most that the largest eigenvalue of independent channels usually reaches."""
+    return (1 + math.sqrt(n_channels / n_rows) + 1 / math.sqrt(n_rows)) ** 2
+
+
 def principal_weights(samples: Sequence[Floats]) -> Floats:
     """Return the channels' weights in each principal component that passes the noise edge.
 
@@ -56,8 +61,8 @@ def principal_weights(samples: Sequence[Floats]) -> Floats:
     height, weights = 1.0, np.zeros((0, samples[0].shape[1]))
     for sample in samples:
         unit, lengths = unit_columns(sample), np.linalg.norm(sample, axis=0)
-        rows, n_channels = effective_rows(unit), sample.shape[1]
-        edge = (1 + math.sqrt(n_channels / rows) + 1 / math.sqrt(rows)) ** 2
+        n_channels = sample.shape[1]
+        edge = noise_edge(n_channels, effective_rows(unit))
         _, singular, directions = np.linalg.svd(unit, full_matrices=False)
         if singular[0] ** 2 / edge > height:
             count = min(int(np.sum(singular**2 > edge)), _MOST_FACTORS, n_channels // 2)
