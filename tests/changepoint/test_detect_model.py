@@ -215,3 +215,11 @@ def test_a_long_series_of_one_variance_takes_under_four_times_its_size(n_channel
     finally:
         tracemalloc.stop()
     assert len(found.change_points) == (199 if jump else 0) and peak < 4 * y.nbytes
+
+
+def test_the_rows_after_the_gaps_of_a_walk_are_no_outliers():
+    def holds(noise):
+        y = np.where(noise(1000) > 1.6, np.nan, noise(1000).cumsum())
+        return mc.detect_changes(y).outliers.empty
+
+    assert share(holds) >= 0.9

@@ -34,8 +34,8 @@ from ..noise.autoregression import Weights
 from ...core.arguments import Floats, Ints
 
 # %% auto #0
-__all__ = ['Settings', 'regular_period', 'search_with_seasons', 'spread_guide', 'weighted_residuals', 'reweighted', 'analyse',
-           'is_multiplicative']
+__all__ = ['Settings', 'regular_period', 'has_peak', 'search_with_seasons', 'spread_guide', 'hidden_outliers', 'reweighted',
+           'analyse', 'is_multiplicative']
 
 # %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #42e7b5a0
 @dataclass(frozen=True, eq=False)
@@ -79,6 +79,12 @@ def regular_period(fit: Fit) -> tuple[float, ...]:
     return (float(trials[scatter.argmin()]),)
 
 
+def has_peak(fit: Fit, n_channels: int) -> bool:
+    """Whether the residuals may hold a season; in single precision, which spares memory."""
+    spectrum = Spectrum(fit.residuals().astype(np.float32), fit.channel.times)
+    return spectrum.peak(n_channels) is not None
+
+
 def search_with_seasons(plain: Channel, settings: Settings) -> list[Candidate]:
     """Search with and without seasons, since changes can hide a season or pass for one."""
     models = [] if settings.periods else search(plain)
@@ -89,11 +95,8 @@ def search_with_seasons(plain: Channel, settings: Settings) -> list[Candidate]:
 
     def search_beside(fit: Fit) -> list[Candidate]:
         """Search with the seasons that the values show once the changes of `fit` are out."""
-        # Most long series have no season, which a look in single precision settles in less memory.
         glance = len(plain.x) > LONG and not (settings.periods or fit.channel.periods)
-        if glance and not Spectrum(fit.residuals().astype(np.float32), plain.times).peak(
-            n_channels
-        ):
+        if glance and not has_peak(fit, n_channels):
             return []
         x = fit.less(changes=len(fit.kinds) > 0, trend=count_bends(fit.kinds) > 0)
         seasonal = add_seasons(plain, x, settings.periods, known, n_channels)
@@ -119,11 +122,14 @@ def spread_guide(models: list[Candidate]) -> Fit:
     return best.fit
 
 
-def weighted_residuals(fit: Fit, weights: Weights) -> Floats:
-    """Return the residuals of `fit` in units of their local standard deviation."""
+def hidden_outliers(fit: Fit, weights: Weights, settings: Settings) -> Ints:
+    """Return the rows whose residuals stand out, both as they are and beside their own variance."""
     residuals = fit.residuals()
-    residuals *= np.sqrt(weights)
-    return residuals
+    rows = find_outliers(residuals, settings.n_values, settings.min_size)[0]
+    if len(rows) == 0:
+        return rows
+    residuals *= np.sqrt(weights)  # By itself, this would make spikes out of a wander's gaps.
+    return np.intersect1d(rows, find_outliers(residuals, settings.n_values, settings.min_size)[0])
 
 
 def reweighted(c: Channel, weights: Weights, outliers: Ints) -> Channel:
@@ -145,9 +151,7 @@ def analyse(column: CleanedColumn, settings: Settings) -> tuple[Pool, Pool | Non
         spread = search_spread(guide)
         weights, outliers = local_weights(guide, spread), NO_CHANGES
         if turn == 0 and best.noise.variance > plain.floor:
-            outliers = find_outliers(
-                weighted_residuals(best, weights), settings.n_values, settings.min_size
-            )[0]
+            outliers = hidden_outliers(best, weights, settings)
         shifts = weights / best.channel.weights
         if len(outliers) == 0 and shifts.max() < 2 * shifts.min():
             break
@@ -163,7 +167,7 @@ def analyse(column: CleanedColumn, settings: Settings) -> tuple[Pool, Pool | Non
     return pool, spread
 
 # %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #ed0136c6
-_CLEAR = 3.5  # Standard errors; their number is itself rough, as the spreads are skewed.
+_CLEAR = 3.5  # Standard errors: a strict bar, since passing it skips the likelihoods.
 
 _LOGS_MUST_GAIN = 6.6  # The 1% point of χ² on one degree of freedom.
 

@@ -48,7 +48,7 @@ def no_change_models(c: Channel) -> list[Candidate]:
     return [Candidate.of(fit_model(own)) for own in channels]
 
 # %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #e3673ba5
-_DOUBTFUL = 20.0  # Above any critical value.
+_DOUBTFUL = 20.0  # Above the critical value for any one plain step.
 
 
 def weakest(margins: Floats) -> Bools:
@@ -139,12 +139,8 @@ def propose_lines(c: Channel, models: Models, guides: list[Fit]) -> None:
         if abs(math.log(1.001 - phi) - tried) > _ALIKE:
             tried = math.log(1.001 - phi)
             new = binary_segmentation(c, x, NO_CHANGES, phi, variance, c.degrees[1] > 0, kind)
-            eliminate(
-                c,
-                models,
-                place(c, x, with_changes(NO_CHANGES, NO_CHANGES, new, kind), guide),
-                guide,
-            )
+            changes = with_changes(NO_CHANGES, NO_CHANGES, new, kind)
+            eliminate(c, models, place(c, x, changes, guide), guide)
 
 
 def further_steps(c: Channel, fit: Fit) -> Changes:
