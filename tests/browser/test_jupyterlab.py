@@ -61,7 +61,8 @@ def test_a_lesson_runs_and_its_widget_responds_until_its_kernel_is_lost(lesson, 
     with closing(Network(jupyterlab)) as network:
         page = visit(network.address)
         kernel = page.locator(".jp-Notebook-ExecutionIndicator")
-        expect(kernel).to_have_attribute("data-status", "idle")
+        # That indicator starts as "idle" with no kernel, and cells that are run then are skipped.
+        expect(page.locator("#jp-main-statusbar")).to_contain_text("(ipykernel) | Idle")
         choose(page, "Run", "runmenu:run-all")
         expect(kernel).to_have_attribute("data-status", "busy")
         expect(kernel).to_contain_text(re.compile(r"Executed \d+ cells"))
