@@ -30,7 +30,7 @@ __all__ = ['kernel', 'vector_kernel']
 def _fingerprint(module: str) -> str:
     spec: Any = find_spec(module)
     source = spec.loader.get_source(module)
-    imported = re.findall(r"^from (\.\S*) import", source, re.MULTILINE)
+    imported = re.findall(r"^from ((?:markov_cpsi)?\.\S*) import", source, re.MULTILINE)
     others = [_fingerprint(resolve_name(name, spec.parent)) for name in imported]
     return sha256("".join([source, *others]).encode()).hexdigest()
 

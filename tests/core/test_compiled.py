@@ -48,7 +48,10 @@ def test_only_a_call_that_compiles_says_so_and_only_once(package):
     assert first.stdout == second.stdout == "20 20.0\n"
 
 
-def test_an_edit_two_modules_away_is_seen_and_a_pipe_gets_no_notice(package):
+@pytest.mark.parametrize("statement", [".inner import inner", "markov_cpsi.inner import (\ninner)"])
+def test_an_edit_two_modules_away_is_seen_and_a_pipe_gets_no_notice(package, statement):
+    outer = package / "outer.py"
+    outer.write_text(outer.read_text().replace(".inner import inner", statement))
     assert run(CALLS, package.parent).stderr == ""
     (package / "constant.py").write_text("STEP = 2")
     assert run(CALLS, package.parent).stdout == "30 30.0\n"
@@ -71,7 +74,7 @@ def test_the_statistics_import_in_the_form_that_the_cache_follows():
             parent = ".".join(file.parent.relative_to(PACKAGE.parent).parts)
             for node in ast.parse(source).body:
                 assert "import markov_cpsi" not in ast.unparse(node), file
-                if isinstance(node, ast.ImportFrom) and node.level:
+                if isinstance(node, ast.ImportFrom) and (node.level or "cpsi" in node.module):
                     home = find_spec(resolve_name("." * node.level + (node.module or ""), parent))
                     assert home.submodule_search_locations is None, f"{file} imports a module"
 
