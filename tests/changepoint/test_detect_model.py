@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import markov_cpsi as mc
 
@@ -54,6 +55,25 @@ def test_a_clear_step_in_a_long_series_is_still_tested_against_a_line():
     line = np.linspace(0, 0.55, 6000)
     pvalues = [mc.detect_changes(line + e(6000, seed)).pvalue for seed in range(150)]
     assert min(pvalues) > 1e-5
+
+
+@pytest.mark.parametrize(("phi", "n_rows"), [(0.9, 500), (1, 500), (1, 5000)])
+def test_the_large_shocks_of_persistent_noise_are_seldom_changes(phi, n_rows):
+    shocks = np.random.default_rng(0).standard_t(4, (50, n_rows))
+    found = [mc.detect_changes(y).change_points for y in lfilter([1], [1, -phi], shocks)]
+    assert np.mean([len(own) > 0 for own in found]) <= 0.2
+
+
+@pytest.mark.parametrize("changes", [[150], [100, 220]])
+def test_jumps_stand_out_in_a_walk_of_normal_steps(changes):
+    jumps = 10 * np.isin(np.arange(300), changes)
+    found = share(lambda e: mc.detect_changes((jumps + e(300)).cumsum()).change_points == changes)
+    assert found >= 0.8
+
+
+@pytest.mark.parametrize("phi", [0.99, 1])
+def test_the_largest_steps_of_a_million_do_not_add_up_to_a_change(phi):
+    assert mc.detect_changes(lfilter([1], [1, -phi], e(10**6, seed=0))).change_points == []
 
 
 def test_hours_and_weekdays_are_found_together():

@@ -14,7 +14,7 @@ from markov_cpsi.changepoint.data.outliers import lonely_rows
 from markov_cpsi.changepoint.data.series import as_series
 from markov_cpsi.changepoint.detect.channels import slow_factors
 from markov_cpsi.changepoint.detect.estimate import estimate_noise
-from markov_cpsi.changepoint.detect.evidence import gaussian_gain
+from markov_cpsi.changepoint.detect.evidence import gaussian_gain, restored_kurtosis, shock_gain
 from markov_cpsi.changepoint.detect.kinds import LEVEL, SLOPE, split_gains
 from markov_cpsi.changepoint.detect.location import Profile, joint_profile
 from markov_cpsi.changepoint.detect.model import Channel, fit_mean, growth_rate, straight_fit
@@ -193,3 +193,19 @@ def test_many_independent_slow_channels_have_no_slow_factor():
     shocks = np.random.default_rng(0).standard_normal((40, 100, 160))
     tables = signal.lfilter([1], [1, -0.9], shocks)[..., 100:]
     assert np.mean([len(slow_factors(list(table))) > 0 for table in tables]) <= 0.1
+
+
+@pytest.mark.parametrize("nu", [4.5, 6, 12])
+@pytest.mark.parametrize("shock", [40, 300])
+def test_a_huge_shock_is_worth_the_normal_gain_that_is_as_rare_as_in_students_law(nu, shock):
+    equally_rare = stats.norm.isf(stats.t.sf(shock * stats.t.std(nu), nu)) ** 2
+    assert shock_gain(shock**2.0, 6 / (nu - 4)) == pytest.approx(equally_rare, rel=0.08)
+
+
+def test_jumps_go_back_among_the_innovations_no_larger_than_normal_noise_reaches():
+    z = stats.zscore(np.random.default_rng(0).laplace(size=5000))
+    jumps = np.array([1.0, -3, 8, 50])
+    whole = np.append(z, jumps.clip(max=np.sqrt(2 * np.log(len(z)))))
+    restored = restored_kurtosis(stats.kurtosis(z), jumps**2, len(z))
+    assert restored == pytest.approx(stats.kurtosis(whole), abs=0.01)
+    assert restored > stats.kurtosis(z) + 0.02

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..data.cleaned import CleanedColumn, spread_slope
 from ..data.outliers import find_outliers
-from .evidence import Candidate, Pool
+from .evidence import WORKING_LEVEL, Candidate, Pool
 from .kinds import count_bends
 from markov_cpsi.changepoint.detect.model import (
     MOST_DEGREE,
@@ -24,12 +24,7 @@ from markov_cpsi.changepoint.detect.model import (
 )
 from .search import LONG, best_of, is_settled, search, settled_model
 from .season import LONGEST_STEPPED, Spectrum, add_seasons
-from markov_cpsi.changepoint.detect.variance import (
-    SHORTEST_SPELL,
-    WORKING_LEVEL,
-    local_weights,
-    search_spread,
-)
+from .variance import SHORTEST_SPELL, local_weights, search_spread
 from ..noise.autoregression import Weights
 from ...core.arguments import Floats, Ints
 

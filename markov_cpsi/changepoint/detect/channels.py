@@ -25,6 +25,7 @@ from markov_cpsi.changepoint.noise.factors import (
     clipped,
     mix,
     mosum_sample,
+    neighbour_correlation,
     noise_edge,
     noise_factors,
     principal_weights,
@@ -40,7 +41,7 @@ __all__ = ['beats_memory', 'slow_factors', 'combinations', 'Searched', 'search_c
 def beats_memory(sample: Floats) -> bool:
     """Whether the first principal component is more than each channel's own memory explains."""
     unit = unit_columns(sample)
-    rho = float(np.clip(np.mean(np.sum(unit[1:] * unit[:-1], axis=0)), 0, 0.95))
+    rho = min(max(neighbour_correlation(unit), 0), 0.95)
     edge = noise_edge(unit.shape[1], len(unit) * (1 - rho) / (1 + rho))
     return bool(np.linalg.norm(unit, 2) ** 2 > edge)
 

@@ -20,8 +20,8 @@ from ...core.compiled import kernel
 
 # %% auto #0
 __all__ = ['PER_CHANGE', 'MOST_KURTOSIS', 'SHOCK_KURTOSIS', 'LONGEST_SIMULATED', 'STRONGEST_SIMULATED', 'CRITICAL_VALUES',
-           'TAIL_SCALES', 'PARTIAL_SHARE', 'gaussian_gain', 'weigh_changes', 'Candidate', 'excess', 'Terms',
-           'surface_terms', 'log_tail', 'Pool']
+           'TAIL_SCALES', 'WORKING_LEVEL', 'PARTIAL_SHARE', 'gaussian_gain', 'restored_kurtosis', 'shock_gain',
+           'weigh_changes', 'Candidate', 'excess', 'Terms', 'surface_terms', 'log_tail', 'Pool']
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #6e34b646
 PER_CHANGE = 2.0
@@ -36,6 +36,21 @@ def gaussian_gain(gain: float, kurtosis: float) -> float:
     half = math.sqrt(max(gain, 0) * kurtosis / 6)
     return gain if half < 1e-4 else 12 / kurtosis * (half - math.log1p(half))
 
+# %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #b476e2b1
+@kernel
+def restored_kurtosis(kurtosis: float, squared_jumps: Floats, n_rows: int) -> float:
+    """Return the innovations' kurtosis with these standardised jumps put back, winsorised."""
+    squares = np.minimum(squared_jumps, 2 * math.log(n_rows))
+    second, fourth = 1 + squares.sum() / n_rows, 3 + kurtosis + (squares**2).sum() / n_rows
+    return min(max(float(fourth / second**2) - 3, 0.0), MOST_KURTOSIS)
+
+
+@kernel
+def shock_gain(gain: float, kurtosis: float) -> float:
+    """Return what a gain is worth if it may be one shock's, in a gamma or a Student's tail."""
+    nu = 4 + 6 / max(kurtosis, 1e-12)
+    return min(gaussian_gain(gain, kurtosis), (nu - 0.5) * math.log1p(max(gain, 0) / (nu - 2)))
+
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #6454b5c3
 SHOCK_KURTOSIS = 0.5
 
@@ -46,14 +61,11 @@ def weigh_changes(
     kinds: Ints,
     sizes: Floats,
     variances: Floats,
-    shocks: Floats,
+    shares: Floats,
     kurtosis: float,
     n_rows: int,
 ) -> tuple[float, Floats, Floats]:
-    """Return the changes' penalty, and each one's kurtosis and its gain beyond its own penalty.
-
-    `shocks` holds the variance of the innovation at each change.
-    """
+    """Return the changes' penalty, and each one's kurtosis and its gain beyond its own penalty."""
     penalty, tails, margins = 0.0, np.zeros(len(positions)), np.zeros(len(positions))
     for kind in range(1, kinds.max() + 1 if len(kinds) else 0):
         mine = np.flatnonzero(kinds == kind)
@@ -63,8 +75,7 @@ def weigh_changes(
             b = (n_rows if is_last else positions[mine[i + 1]]) - positions[j]
             penalty += PER_CHANGE + 2 * math.log(n_rows / a) + is_last * 2 * math.log(n_rows / b)
             tails[j] = kurtosis * (1 / a**3 + 1 / b**3) / (1 / a + 1 / b) ** 2
-            one_row = min(variances[j] / shocks[j], 1.0)
-            tails[j] = max(tails[j], min(kurtosis, SHOCK_KURTOSIS) * one_row**2)
+            tails[j] = max(tails[j], min(kurtosis, SHOCK_KURTOSIS) * shares[j] ** 2)
             wald = sizes[j] ** 2 / variances[j] if variances[j] > 0 else 0.0
             margins[j] = (
                 gaussian_gain(wald, tails[j]) - PER_CHANGE - 2 * math.log(n_rows / a + n_rows / b)
@@ -80,6 +91,8 @@ class Candidate:
     penalty: float
     kurtosis: Floats  # The excess kurtosis of each change's estimate.
     margins: Floats  # What each change gains, by Wald's statistic, beyond its own penalty.
+    shares: Floats  # Of each change's evidence that lies in its first row.
+    kurtosis_as_shocks: float  # The mean κ r², if the changes are all shocks of the noise.
 
     @classmethod
     def of(cls, fit: Fit) -> Candidate:
@@ -92,8 +105,11 @@ class Candidate:
                 second, fourth = whitened_moments(residuals, weights, *fit.noise[:2])
                 kurtosis = min(max(fourth / second**2 - 3, kurtosis), MOST_KURTOSIS)
         shocks = fit.noise.variance / c.weights[fit.positions].astype(float)
+        shares, n = np.minimum(fit.variances / shocks, 1), len(c.x)
         changes = fit.positions, fit.kinds, fit.sizes, fit.variances
-        return cls(fit, *weigh_changes(*changes, shocks, kurtosis, len(c.x)))
+        penalty, tails, margins = weigh_changes(*changes, shares, kurtosis, n)
+        as_shocks = restored_kurtosis(kurtosis, fit.sizes**2 / shocks, n) * (shares @ shares)
+        return cls(fit, penalty, tails, margins, shares, as_shocks / max(len(shares), 1))
 
     @property
     def score(self) -> float:
@@ -106,20 +122,26 @@ class Candidate:
         return count_bends(self.fit.kinds)
 
     @cached_property
-    def weakest_first(self) -> list[tuple[float, float]]:
-        """For each k, the k-th least margin, and the total kurtosis of the k weakest changes."""
+    def weakest_first(self) -> list[list[float]]:
+        """For each k, the k-th least margin, and the total kurtosis and share of the k weakest."""
         order = self.margins.argsort()
-        return list(
-            zip(self.margins[order].tolist(), self.kurtosis[order].cumsum().tolist(), strict=True)
-        )
+        totals = self.kurtosis[order].cumsum(), self.shares[order].cumsum()
+        return list(np.column_stack([self.margins[order], *totals]).tolist())
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #3ef7154f
 def excess(claimant: Candidate, rival: Candidate) -> float:
     """Return by how much a model beats one with fewer changes, after the penalties of both."""
     fit, added = claimant.fit, len(claimant.margins) - len(rival.margins)
-    gain = (rival.fit.deviance - fit.deviance) * fit.free_rows / len(fit.channel.x)
-    kurtosis = claimant.weakest_first[added - 1][1] / added
-    return added * gaussian_gain(gain / added, kurtosis) - (claimant.penalty - rival.penalty)
+    n, (_, kurtoses, shares) = len(fit.channel.x), claimant.weakest_first[added - 1]
+    gain = (rival.fit.deviance - fit.deviance) * fit.free_rows / n / added
+    each = gaussian_gain(gain, kurtoses / added)
+    if len(rival.margins) == 0:
+        each = min(each, shock_gain(gain, claimant.kurtosis_as_shocks))
+    penalty = claimant.penalty - rival.penalty
+    if added > 1:
+        trials = max(n * shares / added, added)
+        penalty = max(penalty, (added - 1) * (PER_CHANGE + 2 * math.log(trials / added)))
+    return added * each - penalty
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #d0e28c2e
 class Terms(NamedTuple):
@@ -172,23 +194,44 @@ def surface_terms(claimant: Candidate, rival: Candidate) -> Terms:
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #2b8b4967
 CRITICAL_VALUES = Terms(
-    *(4.63, 0.66, 1.62, 0.15, 5.68, 0.21, 1.59),
-    *(2.5, 1.92, 3.92, 5.45, 1.17),
-    *(6.57, -1.41, -8.86, 2.4),
-    *(4.61, -1.05, 5.78, 0.62, 6.47),
+    constant=4.63,
+    length=0.66,
+    memory=1.62,
+    memory_length=0.15,
+    middling_memory=5.68,
+    memory_length_squared=0.21,
+    moving_average=1.59,
+    sloped_memory=2.5,
+    slopes_memory=1.92,
+    log_added=3.92,
+    several_memory=5.45,
+    several_length=1.17,
+    line=6.57,
+    line_strength=-1.41,
+    line_several=-8.86,
+    line_beside_changes=2.4,
+    curve=4.61,
+    curve_strength=-1.05,
+    curve_several=5.78,
+    curve_length=0.62,
+    exponential=6.47,
     beyond=2.0,
 )
 
-TAIL_SCALES = Terms(2.36, 0.06, 0.75, -0.07, 0.56)
+TAIL_SCALES = Terms(
+    constant=2.36, length=0.06, memory=0.75, memory_length=-0.07, middling_memory=0.56
+)
 
 
 def log_tail(excesses: Floats, terms: Floats) -> Floats:
-    """Return the log chance of so large an excess over a true model, by the Gumbel law (3)."""
+    """Return the log chance of so large an excess over a true model, by the Gumbel law (5)."""
     critical, scale = terms @ CRITICAL_VALUES, np.maximum(terms @ TAIL_SCALES, 2)
     log_rate = math.log(-math.log(0.95)) - (excesses - critical) / scale
     return np.asarray(np.minimum(log_rate, np.log(-np.expm1(-np.exp(log_rate.clip(-700, 5))))))
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #70e2d472
+WORKING_LEVEL = math.log(0.05)  # For the steps within the search, which the user's α must not move.
+
 PARTIAL_SHARE = 0.01
 
 _WANDERING_TREND = 8.0
@@ -224,7 +267,7 @@ class Pool:
     def choose(self, log_alpha: float) -> int:
         """Return the place of the model in which most changes pass at α."""
         # A trend is named only if it is clear, and wandering noise often seems to have one.
-        stricter = max(math.log(0.05) - log_alpha, 0)
+        stricter = max(WORKING_LEVEL - log_alpha, 0)
         clear = _WANDERING_TREND * self.models[0].fit.memory[2] + 2 * stricter
 
         def rank(j: int) -> tuple[int, int, float]:

@@ -24,7 +24,7 @@ from markov_cpsi.changepoint.detect.model import (
 )
 from .proposals import binary_segmentation
 from ..noise.autoregression import WHITE
-from ...core.arguments import Floats, Ints
+from ...core.arguments import Bools, Floats, Ints
 from ...core.compiled import kernel
 
 # %% auto #0
@@ -53,11 +53,11 @@ class Season:
     edges: Ints  # In bins of the phase.
     estimated: bool = True  # Whether the period is a parameter too.
 
-    def columns(self, times: Times) -> Floats:
+    def columns(self, times: Times) -> Floats | Bools:
         """Return the season's regression columns, one to a row."""
         if len(self.edges):
             stages = np.searchsorted(self.edges, phase_bins(times, self.period), side="right")
-            return np.asarray(stages == np.arange(1, len(self.edges))[:, None], dtype=float)
+            return np.asarray(stages == np.arange(1, len(self.edges))[:, None])
         waves = np.exp(2j * np.pi / self.period * times) ** self.harmonics[:, None]
         return np.vstack([waves.real, waves.imag[2 * self.harmonics != self.period]])
 
@@ -70,7 +70,7 @@ class Season:
 def with_season(c: Channel, season: Season) -> Channel:
     """Return the channel with `season` added to its background."""
     columns, penalty = (
-        np.vstack([c.columns, season.columns(c.times)]),
+        np.vstack([c.columns, season.columns(c.times)], dtype=np.float64),
         c.penalty + season.penalty(len(c.x)),
     )
     return replace(c, columns=columns, penalty=penalty, periods=(*c.periods, season.period))

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..data.cleaned import even_weights
-from .evidence import Pool
+from .evidence import WORKING_LEVEL, Pool
 from .model import Channel, Fit, fit_mean, straight_fit
 from .proposals import mosum_proposals
 from .search import LONG, search
@@ -21,13 +21,10 @@ from ..noise.autoregression import WHITE, Weights, whiten_in_place
 from ...core.arguments import Floats
 
 # %% auto #0
-__all__ = ['SHORTEST_SPELL', 'WORKING_LEVEL', 'innovations', 'search_spread', 'variance_gains', 'confirmed_changes',
-           'local_weights']
+__all__ = ['SHORTEST_SPELL', 'innovations', 'search_spread', 'variance_gains', 'confirmed_changes', 'local_weights']
 
 # %% ../../../nbs/03_changepoint/05_detect/07_variance.ipynb #4b64a170
 SHORTEST_SPELL = 10
-
-WORKING_LEVEL = math.log(0.05)  # For the steps within the search, which the user's α must not move.
 
 
 def innovations(fit: Fit) -> Floats:

@@ -13,8 +13,8 @@ import numpy as np
 from ...core.arguments import Floats
 
 # %% auto #0
-__all__ = ['mosum_sample', 'clipped', 'unit_columns', 'effective_rows', 'noise_edge', 'principal_weights', 'noise_factors', 'mix',
-           'shrunk_correlation']
+__all__ = ['mosum_sample', 'clipped', 'unit_columns', 'neighbour_correlation', 'effective_rows', 'noise_edge',
+           'principal_weights', 'noise_factors', 'mix', 'shrunk_correlation']
 
 # %% ../../../nbs/03_changepoint/04_noise/03_factors.ipynb #4835c738
 def mosum_sample(channels: Sequence[Floats], h: int) -> Floats:
@@ -39,9 +39,14 @@ def unit_columns(sample: Floats) -> Floats:
     return sample / np.where(lengths > 0, lengths, 1)
 
 
+def neighbour_correlation(unit: Floats) -> float:
+    """Return the mean lag-1 correlation of columns of length 1."""
+    return float(np.mean(np.sum(unit[1:] * unit[:-1], axis=0)))
+
+
 def effective_rows(sample: Floats) -> float:
     """Return how many independent rows would estimate a correlation as well as these do."""
-    carried = min(float(np.mean(np.sum(sample[1:] * sample[:-1], axis=0))) ** 2, 0.9)
+    carried = min(neighbour_correlation(sample) ** 2, 0.9)
     return len(sample) * (1 - carried) / (1 + carried)
 
 # %% ../../../nbs/03_changepoint/04_noise/03_factors.ipynb #639fc5b7
