@@ -243,3 +243,22 @@ def test_the_rows_after_the_gaps_of_a_walk_are_no_outliers():
         return mc.detect_changes(y).outliers.empty
 
     assert share(holds) >= 0.9
+
+
+def test_the_jump_of_a_price_is_measured_where_the_price_stands():
+    covered = []
+    for seed in range(20):
+        price = 100 * np.exp(0.04 * e(600, seed).cumsum() + (T >= 300))
+        found = mc.detect_changes(price)
+        if found.change_points == [300] and found.background["logged"][0]:
+            error = found.jumps.iloc[0, 0] - price[300] * (1 - np.exp(-1))
+            covered.append(abs(error) < found.jump_margins.iloc[0, 0])
+    assert len(covered) >= 12 and np.mean(covered) >= 0.85
+
+
+def test_the_fitted_mean_of_a_logged_series_has_the_mean_of_its_values():
+    y = np.exp(T / 100 + 0.5 * e(600))
+    found = mc.detect_changes(y)
+    assert found.background["logged"][0] and found.outliers.empty
+    assert found.fitted[0].mean() == pytest.approx(y.mean())
+    assert found.fitted[0].to_numpy() == pytest.approx(np.exp(T / 100 + 0.5**2 / 2), rel=0.15)

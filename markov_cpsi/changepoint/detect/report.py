@@ -97,10 +97,10 @@ def describe_variances(
 # %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #4e326a18
 def fitted_mean(fit: Fit, column: CleanedColumn, n_rows: int) -> Floats:
     """Return the fitted mean at every row, in the user's units, with a line across each gap."""
-    residuals, times = fit.residuals(), fit.channel.times
-    smearing = np.exp(column.unit * residuals).mean() if column.logged else 1.0  # Duan (1983).
-    mean = column.restore(np.subtract(fit.channel.x, residuals, out=residuals), out=residuals)
-    mean *= smearing
+    x, times, residuals = fit.channel.x, fit.channel.times, fit.residuals()
+    mean = column.restore(np.subtract(x, residuals, out=residuals), out=residuals)
+    if column.logged:  # The exponential of a mean log is too low: Snowdon's (1991) ratio estimator.
+        mean *= column.restore(x).sum() / mean.sum()
     return mean if len(mean) == n_rows else np.asarray(np.interp(np.arange(n_rows), times, mean))
 
 # %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #e07f559e
@@ -173,7 +173,7 @@ def describe_channels(
                 column.restore(fit.channel.x), fit.channel.times, change_points
             )
             (noise, gamma), background = describe_noise(fit), describe_background(own.fit, column)
-            unit *= fitted_mean(fit, column, len(index)).mean() if column.logged else 1
+            unit *= column.restore(fit.channel.x).mean() if column.logged else 1
             if len(fit.channel.x) < len(column.x):
                 outliers = np.union1d(outliers, np.setdiff1d(column.times, fit.channel.times))
             if own.fit.memory[2] > _WANDERING:

@@ -79,7 +79,9 @@ def in_user_units(sizes: Sizes, column: CleanedColumn, rows: list[int]) -> tuple
     )
     if column.logged:
         places = fit.channel.times.searchsorted(rows).clip(max=len(fit.channel.x) - 1)
-        after = column.restore((fit.less(columns=True) - fit.residuals())[places])
+        lasting = (1 + len(fit.channel.x) / 4) ** (fit.memory[2] - 1)  # 1 in a walk, 0 if white.
+        fading = (1 - lasting) * fit.residuals()[places]
+        after = column.restore(fit.less(columns=True)[places] - fading)
         before = after * np.exp(-estimates[0])
         return np.array([after - before, *(after * estimates[1:])]), margins * np.hypot(
             after, before
