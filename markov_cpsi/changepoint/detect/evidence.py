@@ -194,32 +194,32 @@ def surface_terms(claimant: Candidate, rival: Candidate) -> Terms:
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #2b8b4967
 CRITICAL_VALUES = Terms(
-    constant=4.63,
-    length=0.66,
-    memory=1.62,
-    memory_length=0.15,
-    middling_memory=5.68,
-    memory_length_squared=0.21,
-    moving_average=1.59,
-    sloped_memory=2.5,
-    slopes_memory=1.92,
-    log_added=3.92,
-    several_memory=5.45,
-    several_length=1.17,
-    line=6.57,
-    line_strength=-1.41,
-    line_several=-8.86,
-    line_beside_changes=2.4,
-    curve=4.61,
-    curve_strength=-1.05,
-    curve_several=5.78,
-    curve_length=0.62,
-    exponential=6.47,
+    constant=5.6,
+    length=0.63,
+    memory=1.27,
+    memory_length=0.29,
+    middling_memory=2.7,
+    memory_length_squared=0.66,
+    moving_average=0.75,
+    sloped_memory=3.14,
+    slopes_memory=1.54,
+    log_added=2.41,
+    several_memory=7.39,
+    several_length=2.05,
+    line=3.41,
+    line_strength=-1.07,
+    line_several=-10.33,
+    line_beside_changes=2.21,
+    curve=5.45,
+    curve_strength=-1.21,
+    curve_several=6.65,
+    curve_length=0.54,
+    exponential=6.62,
     beyond=2.0,
 )
 
 TAIL_SCALES = Terms(
-    constant=2.36, length=0.06, memory=0.75, memory_length=-0.07, middling_memory=0.56
+    constant=2.42, length=0.03, memory=0.81, memory_length=0.1, middling_memory=-0.25
 )
 
 
