@@ -35,15 +35,18 @@ _LAG = 4
 
 _MOST_SAMPLED = 20_000
 
+_STRADDLING = 3.5  # Standard deviations, which one normal difference in 2,000 passes.
+
 
 def step_scale(x: Floats) -> float:
     """Estimate the spread of `x` about its local level, unmoved by a few changes and outliers."""
     stride = max(1, len(x) // _MOST_SAMPLED)
     steps = np.abs(x[_LAG::stride] - x[:-_LAG:stride])
     rank = max(min(int(0.85 * len(steps)), len(steps) - 2 * _LAG - 1), len(steps) // 2)
-    typical = np.partition(steps, rank)[rank] / (
-        special.ndtri(0.5 + (rank + 0.5) / len(steps) / 2) * math.sqrt(2)
-    )
+    quantile = np.partition(steps, rank)[rank]
+    first = quantile / special.ndtri(0.5 + (rank + 0.5) / len(steps) / 2)
+    count = max(int(np.sum(steps <= _STRADDLING * first)), rank + 1)
+    typical = quantile / special.ndtri(0.5 + (rank + 0.5) / count / 2) / math.sqrt(2)
     moves = steps[steps > 0] if typical == 0 else steps[:0]
     # Rare counts mostly stand still, and their unit is their smallest move; exact steps have none.
     return float(moves.min() / 2 if len(moves) > 2 * _LAG else typical)

@@ -97,18 +97,20 @@ class Candidate:
     @classmethod
     def of(cls, fit: Fit) -> Candidate:
         """Weigh the changes of `fit`."""
-        c, kurtosis = fit.channel, 0.0
+        c, n, kurtoses = fit.channel, len(fit.channel.x), [0.0, 0.0]  # Weighted, and plain.
         if len(fit.kinds) and fit.noise.variance > c.floor:
-            # Weights flatten bursts that are noise all the same, so the plain tails count too.
             residuals, even = fit.residuals(), c.weights.min() == c.weights.max()
-            for weights in [c.weights] if even else [c.weights, np.ones_like(c.weights)]:
+            for i, weights in enumerate(
+                [c.weights] if even else [c.weights, np.ones_like(c.weights)]
+            ):
                 second, fourth = whitened_moments(residuals, weights, *fit.noise[:2])
-                kurtosis = min(max(fourth / second**2 - 3, kurtosis), MOST_KURTOSIS)
+                kurtoses[i] = min(max(fourth / second**2 - 3, 0.0), MOST_KURTOSIS)
         shocks = fit.noise.variance / c.weights[fit.positions].astype(float)
-        shares, n = np.minimum(fit.variances / shocks, 1), len(c.x)
+        shares = np.minimum(fit.variances / shocks, 1)
         changes = fit.positions, fit.kinds, fit.sizes, fit.variances
-        penalty, tails, margins = weigh_changes(*changes, shares, kurtosis, n)
-        as_shocks = restored_kurtosis(kurtosis, fit.sizes**2 / shocks, n) * (shares @ shares)
+        # Weights flatten bursts that are noise all the same, so the plain tails count too.
+        penalty, tails, margins = weigh_changes(*changes, shares, max(kurtoses), n)
+        as_shocks = restored_kurtosis(kurtoses[0], fit.sizes**2 / shocks, n) * np.sum(shares**2)
         return cls(fit, penalty, tails, margins, shares, as_shocks / max(len(shares), 1))
 
     @property
