@@ -117,7 +117,7 @@ def spread_slope(column: CleanedColumn) -> tuple[float, float]:
     low, high = (
         column.restore(np.array([column.x.min(), column.x.max()])) if column.unit else (0, 0)
     )
-    if not 0 < 2 * low < high:
+    if not _ROUNDING * high < low < high / 2:  # A zero may come back as a rounding error.
         return 0.0, 0.0
     x = column.x[: len(column.x) // 3 * 3].reshape(-1, 3)[:: 1 + len(column.x) // 30_000]
     levels = np.log(np.maximum(column.restore(x.mean(axis=1)), low))

@@ -196,32 +196,32 @@ def surface_terms(claimant: Candidate, rival: Candidate) -> Terms:
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #2b8b4967
 CRITICAL_VALUES = Terms(
-    constant=5.6,
-    length=0.63,
-    memory=1.27,
-    memory_length=0.29,
-    middling_memory=2.7,
-    memory_length_squared=0.66,
-    moving_average=0.75,
-    sloped_memory=3.14,
-    slopes_memory=1.54,
-    log_added=2.41,
-    several_memory=7.39,
-    several_length=2.05,
-    line=3.41,
+    constant=6.35,
+    length=0.66,
+    memory=1.16,
+    memory_length=-0.17,
+    middling_memory=3.81,
+    memory_length_squared=0.39,
+    moving_average=0.11,
+    sloped_memory=2.95,
+    slopes_memory=1.28,
+    log_added=0.46,
+    several_memory=9.8,
+    several_length=3.16,
+    line=2.73,
     line_strength=-1.07,
-    line_several=-10.33,
-    line_beside_changes=2.21,
-    curve=5.45,
-    curve_strength=-1.21,
-    curve_several=6.65,
-    curve_length=0.54,
-    exponential=6.62,
+    line_several=-11.19,
+    line_beside_changes=1.4,
+    curve=3.72,
+    curve_strength=-1.14,
+    curve_several=11.02,
+    curve_length=0.58,
+    exponential=6.59,
     beyond=2.0,
 )
 
 TAIL_SCALES = Terms(
-    constant=2.42, length=0.03, memory=0.81, memory_length=0.1, middling_memory=-0.25
+    constant=2.48, length=0.01, memory=0.81, memory_length=0.17, middling_memory=-0.6
 )
 
 
