@@ -12,6 +12,8 @@ import markov_cpsi as mc
 from markov_cpsi.changepoint.data.cleaned import CleanedTable
 from markov_cpsi.changepoint.data.outliers import lonely_rows
 from markov_cpsi.changepoint.data.series import as_series
+from markov_cpsi.changepoint.detect.analysis import reweighted
+from markov_cpsi.changepoint.detect.background import N_PHASES
 from markov_cpsi.changepoint.detect.channels import slow_factors
 from markov_cpsi.changepoint.detect.estimate import estimate_noise
 from markov_cpsi.changepoint.detect.evidence import gaussian_gain, restored_kurtosis, shock_gain
@@ -19,6 +21,7 @@ from markov_cpsi.changepoint.detect.kinds import LEVEL, SLOPE, split_gains
 from markov_cpsi.changepoint.detect.location import Profile, joint_profile
 from markov_cpsi.changepoint.detect.model import Channel, fit_mean, growth_rate, straight_fit
 from markov_cpsi.changepoint.detect.proposals import mosum_proposals
+from markov_cpsi.changepoint.detect.season import Season, with_season
 from markov_cpsi.changepoint.noise.autoregression import Arma, autocovariances, whiten
 from markov_cpsi.changepoint.noise.fitting import fit_noise
 from markov_cpsi.changepoint.noise.partial_sums import WindowNoise
@@ -39,7 +42,7 @@ def uneven_channel(rng, n):
     times = np.cumsum(rng.choice([1, 1, 1, 4], n)).astype(np.int32)
     channel = Channel.of(rng.standard_normal(n), times)
     weights = rng.uniform(0.2, 3, n).astype(np.float32)
-    return replace(channel, weights=weights, columns=rng.standard_normal((2, n)))
+    return replace(channel, weights=weights, covariates=rng.standard_normal((2, times[-1] + 1)))
 
 
 def change_column(times, position, kind):
@@ -77,11 +80,13 @@ def test_the_sparse_regression_is_the_dense_one(noise, seed):
     kinds = np.array([LEVEL, SLOPE, *rng.choice([LEVEL, SLOPE], 7)])
     changes = [change_column(c.times, *change) for change in zip(positions, kinds, strict=True)]
     trend = np.vander(c.times / c.times[-1], 4).T
-    beta, squares, variances = dense_regression(c, [*changes, *trend, *c.columns], noise)
+    beta, squares, variances = dense_regression(
+        c, [*changes, *trend, *c.covariates[:, c.times]], noise
+    )
     fit = fit_mean(c, positions, kinds, noise)
     np.testing.assert_allclose(fit.sizes, beta[:9], rtol=1e-4, atol=1e-6)
     np.testing.assert_allclose(fit.variances, variances[:9] * squares / 700, rtol=1e-4)
-    fitted = np.column_stack([*changes, *trend, *c.columns]) @ beta
+    fitted = np.column_stack([*changes, *trend, *c.covariates[:, c.times]]) @ beta
     np.testing.assert_allclose(fit.residuals(), c.x - fitted, atol=1e-4)
 
 
@@ -90,10 +95,41 @@ def test_the_sparse_regression_is_the_dense_one(noise, seed):
 def test_an_exponential_trend_under_crowded_steps_is_the_dense_regression(noise, rate):
     c = replace(uneven_channel(np.random.default_rng(0), 1100), degrees=(1, 1), rate=rate)
     positions, s = np.arange(4, 1095, 11), (c.times - c.times[0]) / np.ptp(c.times)
-    columns = [*(c.times >= c.times[positions, None]), s**0, np.expm1(rate * s), *c.columns]
+    columns = [
+        *(c.times >= c.times[positions, None]),
+        s**0,
+        np.expm1(rate * s),
+        *c.covariates[:, c.times],
+    ]
     fit = fit_mean(c, positions, np.full(len(positions), LEVEL), noise)
     fitted = np.column_stack(columns) @ dense_regression(c, columns, noise)[0]
     np.testing.assert_allclose(fit.residuals(), c.x - fitted, atol=1e-4)
+
+
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("dropped", [0, 5])
+def test_seasons_written_by_chunks_are_the_dense_regression(noise, dropped):
+    c = replace(uneven_channel(np.random.default_rng(0), 1100), degrees=(0, 0))
+    t, none = c.times, np.empty(0, int)
+    phases = (t - (t[0] + t[-1]) // 2) % 16
+    columns = [
+        t**0,
+        *c.covariates[:, t],
+        (phases >= 2) & (phases < 7),
+        (phases >= 7) & (phases < 8),
+    ]
+    columns += [wave(2 * np.pi * j * t / 52.18) for j in (1, 2, 19) for wave in (np.cos, np.sin)]
+    columns += [np.cos(np.pi * t), np.cos(np.pi * t / 3), np.sin(np.pi * t / 3)]
+    for season in (
+        Season(52.18, np.array([1, 2, 19]), none),
+        Season(16.0, none, np.array([2, 7, 8]) * N_PHASES // 16),
+        Season(6.0, np.array([1, 3]), none),
+    ):
+        c = with_season(c, season)
+    c = reweighted(c, c.weights, np.arange(dropped))  # Outliers at an end must not move the edges.
+    columns = np.array(columns)[:, dropped:]
+    fitted = columns.T @ dense_regression(c, columns, noise)[0]
+    np.testing.assert_allclose(fit_mean(c, none, none, noise).residuals(), c.x - fitted, atol=1e-4)
 
 
 @pytest.mark.parametrize("rate", [-15, -1, 0.3, 7])

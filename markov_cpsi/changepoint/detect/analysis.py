@@ -6,12 +6,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..data.cleaned import CleanedColumn, spread_slope
 from ..data.outliers import find_outliers
+from .background import NO_COVARIATES
 from .evidence import WORKING_LEVEL, Candidate, Pool
 from .kinds import count_bends
 from markov_cpsi.changepoint.detect.model import (
@@ -40,7 +41,7 @@ class Settings:
     periods: tuple[float, ...] | None = None  # None if they are to be sought.
     calendar: tuple[float, ...] = ()  # The periods that the index suggests.
     degrees: tuple[int, int] = (0, MOST_DEGREE)
-    covariates: Floats | None = None  # One to a row, standardised.
+    covariates: Floats = field(default_factory=NO_COVARIATES.copy)  # One to a row, standardised.
     white: bool = False
     min_size: int = 3
     n_values: int = 1000  # The size of the whole table.
@@ -48,13 +49,12 @@ class Settings:
     def channel(self, column: CleanedColumn) -> Channel:
         """Return a column as a channel with these covariates and options, and no season yet."""
         c = Channel.of(column.x, column.times, column.floor)
-        columns = (
-            c.columns
-            if self.covariates is None
-            else np.ascontiguousarray(self.covariates[:, c.times])
-        )
         return replace(
-            c, columns=columns, degrees=self.degrees, white=self.white, min_size=self.min_size
+            c,
+            covariates=self.covariates,
+            degrees=self.degrees,
+            white=self.white,
+            min_size=self.min_size,
         )
 
 # %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #23669d61
@@ -132,8 +132,7 @@ def reweighted(c: Channel, weights: Weights, outliers: Ints) -> Channel:
     if len(outliers) == 0:
         return replace(c, weights=weights)
     kept = np.delete(np.arange(len(c.x)), outliers)
-    columns = np.ascontiguousarray(c.columns[:, kept])
-    return replace(c, x=c.x[kept], times=c.times[kept], weights=weights[kept], columns=columns)
+    return replace(c, x=c.x[kept], times=c.times[kept], weights=weights[kept])
 
 # %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #b1131b06
 def analyse(column: CleanedColumn, settings: Settings) -> tuple[Pool, Pool | None]:
@@ -151,7 +150,7 @@ def analyse(column: CleanedColumn, settings: Settings) -> tuple[Pool, Pool | Non
         if len(outliers) == 0 and shifts.max() < 2 * shifts.min():
             break
         channels = {
-            id(c.columns): c for c in (plain, best.channel) if c.periods or not settings.periods
+            c.periods: c for c in (plain, best.channel) if c.periods or not settings.periods
         }
         plain = reweighted(plain, weights, outliers)
         fresh = (replace(c, degrees=plain.degrees, rate=0.0) for c in channels.values())

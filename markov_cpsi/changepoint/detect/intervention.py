@@ -44,8 +44,8 @@ def fit_intervention(column: CleanedColumn, row: int, settings: Settings) -> Fit
     """Fit a step at the user's `row`, together with the background, the weights and the noise."""
     c = settings.channel(column)
     step = np.array([c.times.searchsorted(row)]), np.array([LEVEL])
-    if len(c.columns):
-        known = np.column_stack([*c.columns, np.ones(len(c.x))])
+    if len(c.covariates):
+        known = np.column_stack([*c.covariates[:, c.times], np.ones(len(c.x))])
         if np.allclose(known @ np.linalg.lstsq(known, c.times >= row)[0], c.times >= row):
             raise ValueError(
                 "The covariates step at the very time that is tested, so the jump cannot be told "

@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from ..data.cleaned import Times
+from .background import fill_background
 from markov_cpsi.changepoint.noise.autoregression import (
     Weights,
     opening_variances,
@@ -21,8 +22,7 @@ from ...core.arguments import Floats, Ints
 from ...core.compiled import kernel, vector_kernel
 
 # %% auto #0
-__all__ = ['fill_tent', 'fill_legendre', 'dot', 'skyline', 'gram_matrix', 'cholesky', 'back_substitute', 'contrasts',
-           'subtract_fit']
+__all__ = ['fill_tent', 'dot', 'skyline', 'gram_matrix', 'cholesky', 'back_substitute', 'contrasts', 'subtract_fit']
 
 # %% ../../../nbs/03_changepoint/05_detect/50_least_squares.ipynb #0c4c9383
 _CHUNK = 512
@@ -41,27 +41,6 @@ def fill_tent(times: Times, tent: Ints, first: int, out: Floats) -> None:
         for i in range(low, high):
             t = times[first + i]
             out[i] = min((t - times[start]) * rise, (times[end] - t) * fall)
-
-# %% ../../../nbs/03_changepoint/05_detect/50_least_squares.ipynb #2be4f358
-@vector_kernel
-def fill_legendre(times: Times, rate: float, first: int, count: int, out: Floats) -> None:
-    """Write `count` rows of the Legendre polynomials of degree 1, 2, …, one to a row of `out`.
-
-    If `rate` is not zero, their argument is not time itself but an exponential of it.
-    """
-    middle, half = (times[-1] + times[0]) / 2, (times[-1] - times[0]) / 2
-    own = times[first:]
-    for d in range(len(out)):
-        line, last, before, new = out[0], out[d - 1], out[max(d - 2, 0)], out[d]
-        up, down = (2 * d + 1) / (d + 1), d / (d + 1)
-        if d == 0:
-            for i in range(count):
-                new[i] = (own[i] - middle) / half
-            for i in range(count if rate else 0):
-                new[i] = (math.exp(rate / 2 * new[i]) - math.cosh(rate / 2)) / math.sinh(rate / 2)
-        else:
-            for i in range(count):
-                new[i] = up * line[i] * last[i] - down * (before[i] if d > 1 else 1.0)
 
 # %% ../../../nbs/03_changepoint/05_detect/50_least_squares.ipynb #045a3029
 @vector_kernel
@@ -114,39 +93,38 @@ def gram_matrix(
     times: Times,
     weights: Weights,
     tents: Ints,
-    columns: Floats,
+    covariates: Floats,
+    seasons: Floats,
     degree: int,
     rate: float,
     reflections: Floats,
     ma: float,
 ) -> tuple[Floats, Ints, Ints]:
-    """Return the weighted products of the whitened tents, columns, polynomials and data."""
-    order, n_tents, n_wide = len(reflections), len(tents), len(columns) + degree + 1
+    """Return the weighted products of the whitened tents, background and data."""
+    order, n_tents, n_wide = len(reflections), len(tents), len(covariates) + len(seasons) + degree
     table, ratios = predictors(reflections), opening_variances(reflections, ma, len(x))
     tail = order + (int(-16 / math.log(ma)) if ma > 0 else 0)
-    first, offsets = skyline(tents, n_tents + n_wide, tail)
+    first, offsets = skyline(tents, n_tents + n_wide + 1, tail)
     earliest = tents[:, 0].copy()
     for i in range(n_tents - 2, -1, -1):
         earliest[i] = min(earliest[i], earliest[i + 1])
     gram, last = np.zeros(offsets[-1] + len(first)), np.zeros(len(first))
-    raw, curves = np.empty(_CHUNK + order), np.empty((degree, _CHUNK + order))
+    raw, background = np.empty(_CHUNK + order), np.empty((n_wide, _CHUNK + order))
     white, weighted = np.empty((0, _CHUNK)), np.empty(_CHUNK)
     for start in range(0, len(x), _CHUNK):
         past, end = max(start - order, 0), min(start + _CHUNK, len(x))
         spans = _active_columns(tents, earliest, len(first), tail, start, end)
         if len(spans) > len(white):
             white = np.empty((2 * len(spans), _CHUNK))
-        fill_legendre(times, rate, past, end - past, curves)
+        fill_background(times, covariates, seasons, rate, past, end - past, background)
         for a in range(len(spans)):
             i, low, high = spans[a, 0], spans[a, 1], spans[a, 2]
             if i < n_tents:
                 lead = max(start + low - order, 0)
                 source = raw[: start + high - lead]
                 fill_tent(times, tents[i], lead, source)
-            elif i < n_tents + len(columns):
-                source = columns[i - n_tents, past:end]
-            elif i < len(first) - 1:
-                source = curves[i - n_tents - len(columns), : end - past]
+            elif i < n_tents + n_wide:
+                source = background[i - n_tents, : end - past]
             else:
                 source = x[past:end]
             own, own_weights, product = white[a, low:high], weights[start + low :], weighted[low:]
@@ -219,21 +197,25 @@ def contrasts(
 # %% ../../../nbs/03_changepoint/05_detect/50_least_squares.ipynb #bb6d72db
 @kernel
 def subtract_fit(
-    x: Floats, times: Times, tents: Ints, columns: Floats, rate: float, coefficients: Floats
+    x: Floats,
+    times: Times,
+    tents: Ints,
+    covariates: Floats,
+    seasons: Floats,
+    rate: float,
+    coefficients: Floats,
 ) -> Floats:
-    """Return `x` less the tents, columns and polynomials, each times its coefficient."""
-    rest, raw, n_known = x.copy(), np.empty(_CHUNK), len(tents) + len(columns)
-    curves = np.empty((len(coefficients) - n_known, _CHUNK))
+    """Return `x` less the tents and the background, each column times its coefficient."""
+    rest, raw = x.copy(), np.empty(_CHUNK)
+    background = np.empty((len(coefficients) - len(tents), _CHUNK))
     for i in range(len(tents)):
         for start in range(tents[i, 0], tents[i, 2], _CHUNK):
             own = rest[start : min(start + _CHUNK, tents[i, 2])]
             fill_tent(times, tents[i], start, raw[: len(own)])
             subtract_multiple(own, coefficients[i], raw)
-    for i in range(len(columns)):
-        subtract_multiple(rest, coefficients[len(tents) + i], columns[i])
-    for start in range(0, len(x), _CHUNK):
+    for start in range(0, len(x) if len(background) else 0, _CHUNK):
         own = rest[start : start + _CHUNK]
-        fill_legendre(times, rate, start, len(own), curves)
-        for d in range(len(curves)):
-            subtract_multiple(own, coefficients[n_known + d], curves[d])
+        fill_background(times, covariates, seasons, rate, start, len(own), background)
+        for j in range(len(background)):
+            subtract_multiple(own, coefficients[len(tents) + j], background[j])
     return rest

@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from ..data.cleaned import Times, all_rows, even_weights
+from .background import NO_COVARIATES, NO_SEASONS
 from .kinds import change_columns, least_degree
 from markov_cpsi.changepoint.detect.least_squares import (
     back_substitute,
@@ -51,7 +52,8 @@ class Channel:
     times: Times
     weights: Weights  # One over the local variance.
     floor: float  # The least variance that is believed.
-    columns: Floats  # Covariates and seasons, one to a row.
+    covariates: Floats  # One to a row, with a value at every time.
+    seasons: Floats  # A line for each column; see `fill_seasons`.
     penalty: float = 0.0  # For the seasons.
     periods: tuple[float, ...] = ()
     degrees: tuple[int, int] = (0, MOST_DEGREE)  # The lowest and highest degree of the trend.
@@ -63,7 +65,12 @@ class Channel:
     def of(cls, x: Floats, times: Times | None = None, floor: float = 1e-14) -> Channel:
         """Return values of about unit size as a channel with equal weights and no season."""
         times = all_rows(len(x)) if times is None else times
-        return cls(x, times, even_weights(len(x)), floor, np.empty((0, len(x))))
+        return cls(x, times, even_weights(len(x)), floor, NO_COVARIATES, NO_SEASONS)
+
+    @property
+    def n_columns(self) -> int:
+        """The number of columns of its covariates and seasons."""
+        return len(self.covariates) + len(self.seasons)
 
 # %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #a073f621
 @dataclass(frozen=True, eq=False)
@@ -85,16 +92,19 @@ class Fit:
         """Return the channel's values less the parts of the fitted mean that are named."""
         c = self.channel
         wanted = np.array([changes, columns, trend]).repeat(
-            [len(self.tents), len(c.columns), self.degree]
+            [len(self.tents), c.n_columns, self.degree]
         )
         chosen = self.coefficients[wanted]
-        tents, known = self.tents[: None if changes else 0], c.columns[: None if columns else 0]
-        return subtract_fit(c.x, c.times, tents, known, c.rate, chosen) if len(chosen) else c.x
+        tents = self.tents[: None if changes else 0]
+        known = (c.covariates, c.seasons) if columns else (NO_COVARIATES, NO_SEASONS)
+        return subtract_fit(c.x, c.times, tents, *known, c.rate, chosen) if len(chosen) else c.x
 
     def residuals(self) -> Floats:
         """Return the channel's values less the whole fitted mean."""
         c = self.channel
-        return subtract_fit(c.x, c.times, self.tents, c.columns, c.rate, self.coefficients)
+        return subtract_fit(
+            c.x, c.times, self.tents, c.covariates, c.seasons, c.rate, self.coefficients
+        )
 
     @property
     def shape(self) -> int:
@@ -157,10 +167,11 @@ def fit_mean(
     n, (tents, places, signs) = len(c.x), change_columns(positions, kinds, c.times)
     lowest = max(c.degrees[0], least_degree(kinds))
     highest = max(lowest, min(highest, c.degrees[1], n // 10))
-    gram = gram_matrix(c.x, c.times, c.weights, tents, c.columns, highest, c.rate, *noise[:2])
+    background = c.covariates, c.seasons, highest, c.rate
+    gram = gram_matrix(c.x, c.times, c.weights, tents, *background, *noise[:2])
     cholesky(*gram)
     degree, variance = choose_degree(gram[0][-1 - highest :], lowest, n, len(kinds), c.floor)
-    coefficients = back_substitute(*gram, len(tents) + len(c.columns) + degree)
+    coefficients = back_substitute(*gram, len(tents) + c.n_columns + degree)
     sizes, variances = contrasts(*gram, coefficients, places, signs)
     deviance = gaussian_deviance(*noise[:2], variance, n) + background_penalty(
         c, degree, len(kinds)

@@ -15,6 +15,7 @@ import pandas as pd
 from ..data.cleaned import FEWEST_ROWS, CleanedTable
 from ..data.series import LabelledSeries, as_series
 from .analysis import Settings, is_multiplicative
+from .background import NO_COVARIATES
 from .model import MOST_DEGREE
 from ...core.arguments import Floats, check_choice, check_count
 from ...core.results import format_label
@@ -64,6 +65,8 @@ _MOST_COVARIATES = 100
 
 def check_covariates(covariates: Any, series: LabelledSeries) -> Floats:
     """Return the covariates one to a row, standardised, or refuse them with the cause."""
+    if covariates is None:
+        return NO_COVARIATES
     try:
         given = as_series(covariates)
     except (TypeError, ValueError) as error:
@@ -109,7 +112,7 @@ def read_settings(
         else (1, MOST_DEGREE)
         if trend
         else (0, 0),
-        covariates=None if covariates is None else check_covariates(covariates, series),
+        covariates=check_covariates(covariates, series),
         white=check_choice(noise, "noise", ("auto", "ar", "white")) == "white",
         min_size=int(min_size),
         n_values=series.values.size,
@@ -120,7 +123,7 @@ def clean_table(series: LabelledSeries, settings: Settings) -> CleanedTable:
     """Clean each column; a spike is no outlier where a covariate has one too."""
     spikes = [
         np.flatnonzero(np.abs(x - np.median(x)) > 3 * np.quantile(np.abs(x - np.median(x)), 0.8))
-        for x in (() if settings.covariates is None else settings.covariates)
+        for x in settings.covariates
     ]
     exempt = np.concatenate(spikes) if spikes else None
     logs = None if spikes else partial(is_multiplicative, settings=settings)

@@ -8,11 +8,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy import fft
 
 from ..data.cleaned import Times
+from .background import N_PHASES, fill_phases
 from .kinds import LEVEL
 from .least_squares import dot
 from markov_cpsi.changepoint.detect.model import (
@@ -24,23 +26,21 @@ from markov_cpsi.changepoint.detect.model import (
 )
 from .proposals import binary_segmentation
 from ..noise.autoregression import WHITE
-from ...core.arguments import Bools, Floats, Ints
-from ...core.compiled import kernel
+from ...core.arguments import Floats, Ints
 
 # %% auto #0
 __all__ = ['FEWEST_CYCLES', 'LONGEST_STEPPED', 'phase_bins', 'Season', 'with_season', 'Spectrum', 'zoom', 'shapes', 'best_season',
            'add_seasons', 'main_periods']
 
 # %% ../../../nbs/03_changepoint/05_detect/06_season.ipynb #608af62f
-_BINS = 2048
+def _middle(times: Times) -> float:
+    return float((times[0] + times[-1]) // 2)
 
 
-@kernel
 def phase_bins(times: Times, period: float) -> Ints:
     """Return each row's place in its cycle, counted from the middle of the series, in bins."""
-    middle, bins = (times[0] + times[-1]) // 2, np.empty(len(times), np.int64)
-    for i in range(len(times)):
-        bins[i] = math.floor((times[i] - middle) * (_BINS / period) + 0.4999) & (_BINS - 1)
+    bins = np.empty(len(times), np.int64)
+    fill_phases(times, period, _middle(times), bins)
     return bins
 
 
@@ -53,13 +53,14 @@ class Season:
     edges: Ints  # In bins of the phase.
     estimated: bool = True  # Whether the period is a parameter too.
 
-    def columns(self, times: Times) -> Floats | Bools:
-        """Return the season's regression columns, one to a row."""
-        if len(self.edges):
-            stages = np.searchsorted(self.edges, phase_bins(times, self.period), side="right")
-            return np.asarray(stages == np.arange(1, len(self.edges))[:, None])
-        waves = np.exp(2j * np.pi / self.period * times) ** self.harmonics[:, None]
-        return np.vstack([waves.real, waves.imag[2 * self.harmonics != self.period]])
+    def columns(self, times: Times) -> Floats:
+        """Describe its regression columns, one to a line, for `fill_seasons`."""
+        waves = [
+            (j, 0, 0) for k in self.harmonics.tolist() for j in (k, -k) if -2 * j != self.period
+        ]
+        levels = [(0, low, high) for low, high in pairwise(self.edges.tolist())]
+        lines = [(self.period, *line, _middle(times)) for line in waves + levels]
+        return np.array(lines, float).reshape(-1, 5)
 
     def penalty(self, n_rows: int) -> float:
         """Return the BIC penalty of its parameters."""
@@ -69,11 +70,11 @@ class Season:
 
 def with_season(c: Channel, season: Season) -> Channel:
     """Return the channel with `season` added to its background."""
-    columns, penalty = (
-        np.vstack([c.columns, season.columns(c.times)], dtype=np.float64),
+    seasons, penalty = (
+        np.vstack([c.seasons, season.columns(c.times)]),
         c.penalty + season.penalty(len(c.x)),
     )
-    return replace(c, columns=columns, penalty=penalty, periods=(*c.periods, season.period))
+    return replace(c, seasons=seasons, penalty=penalty, periods=(*c.periods, season.period))
 
 # %% ../../../nbs/03_changepoint/05_detect/06_season.ipynb #08a56d3a
 FEWEST_CYCLES = 2.5
@@ -139,7 +140,7 @@ class Spectrum:
 
     def gains(self, period: float, most: int = _MOST_HARMONICS) -> Floats:
         """Return what each harmonic of `period` saves, less its penalty."""
-        folded = np.bincount(phase_bins(self.times, period), self.residuals, _BINS)
+        folded = np.bincount(phase_bins(self.times, period), self.residuals, N_PHASES)
         harmonics = np.arange(1, max(1, min(int(period / 2 + 0.01), most)) + 1)
         power = np.abs(fft.rfft(folded)[harmonics]) ** 2 / len(self.times)
         return np.asarray(
@@ -169,7 +170,7 @@ def shapes(spectrum: Spectrum, period: float, estimated: bool) -> list[Season]:
         Season(period, 1 + np.flatnonzero(gains >= min(gains.max(), 0)), NO_CHANGES, estimated)
     ]
     bins = phase_bins(spectrum.times, period)
-    counts = np.bincount(bins, minlength=_BINS)
+    counts = np.bincount(bins, minlength=N_PHASES)
     seen = np.flatnonzero(counts)
     if period <= LONGEST_STEPPED and len(seen) > 1:
         means = np.bincount(bins, spectrum.residuals)[seen] / counts[seen]
