@@ -19,12 +19,13 @@ from numpy.typing import NDArray
 from .outliers import find_outliers, recurring
 from .series import LabelledSeries, stretches
 from ...core.arguments import Floats, Ints
+from ...core.compiled import kernel
 from ...core.results import format_label
 from ...core.threads import map_on_threads
 
 # %% auto #0
-__all__ = ['Times', 'FEWEST_ROWS', 'all_rows', 'even_weights', 'CleanedColumn', 'clean_column', 'spread_slope', 'find_copies',
-           'CleanedTable', 'UsableSeries', 'usable_series']
+__all__ = ['Times', 'FEWEST_ROWS', 'all_rows', 'even_weights', 'fill_gaps', 'CleanedColumn', 'clean_column', 'spread_slope',
+           'find_copies', 'CleanedTable', 'UsableSeries', 'usable_series']
 
 # %% ../../../nbs/03_changepoint/01_data/51_cleaned.ipynb #408facf9
 Times = NDArray[np.int32]
@@ -52,6 +53,18 @@ def _share(name: str, n_rows: int, make: Callable[[], NDArray[Any]]) -> NDArray[
     return _shared.setdefault((name, n_rows), make()) if known is None else known
 
 
+@kernel
+def fill_gaps(x: Floats, times: Times, n_rows: int) -> Floats:
+    """Do as `np.interp` does at every row, without its three work arrays."""
+    filled = np.empty(n_rows)
+    filled[: times[0]], filled[times[-1] :] = x[0], x[-1]
+    for i in range(len(x) - 1):
+        span = times[i + 1] - times[i]
+        for k in range(span):
+            filled[times[i] + k] = x[i] + k * (x[i + 1] - x[i]) / span
+    return filled
+
+
 @dataclass(frozen=True, eq=False)
 class CleanedColumn:
     """One column without its gaps and outliers: at rows `times` it is `centre + unit * x`.
@@ -76,8 +89,7 @@ class CleanedColumn:
 
     def filled(self, n_rows: int) -> Floats:
         """Return `x` at every row, with a line across each gap."""
-        whole = len(self.x) == n_rows
-        return self.x if whole else np.asarray(np.interp(np.arange(n_rows), self.times, self.x))
+        return self.x if len(self.x) == n_rows else fill_gaps(self.x, self.times, n_rows)
 
 # %% ../../../nbs/03_changepoint/01_data/51_cleaned.ipynb #7a25d494
 def clean_column(

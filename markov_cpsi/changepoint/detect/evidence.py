@@ -124,17 +124,17 @@ class Candidate:
         return count_bends(self.fit.kinds)
 
     @cached_property
-    def weakest_first(self) -> list[list[float]]:
+    def weakest_first(self) -> Floats:
         """For each k, the k-th least margin, and the total kurtosis and share of the k weakest."""
         order = self.margins.argsort()
         totals = self.kurtosis[order].cumsum(), self.shares[order].cumsum()
-        return list(np.column_stack([self.margins[order], *totals]).tolist())
+        return np.column_stack([self.margins[order], *totals])
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #3ef7154f
 def excess(claimant: Candidate, rival: Candidate) -> float:
     """Return by how much a model beats one with fewer changes, after the penalties of both."""
     fit, added = claimant.fit, len(claimant.margins) - len(rival.margins)
-    n, (_, kurtoses, shares) = len(fit.channel.x), claimant.weakest_first[added - 1]
+    n, (_, kurtoses, shares) = len(fit.channel.x), claimant.weakest_first[added - 1].tolist()
     gain = (rival.fit.deviance - fit.deviance) * fit.free_rows / n / added
     each = gaussian_gain(gain, kurtoses / added)
     if len(rival.margins) == 0:
@@ -184,7 +184,7 @@ def surface_terms(claimant: Candidate, rival: Candidate) -> Terms:
     length = math.log(min(n, LONGEST_SIMULATED) / 200)
     slopes = max(claimant.n_bends - rival.n_bends, 0) + (fit.shape > other.shape == FLAT)
     line, curve = fit.shape < other.shape == LINE, fit.shape < other.shape == CURVE
-    strength = min(math.sqrt(max(claimant.weakest_first[added - 1][0], 0)), STRONGEST_SIMULATED)
+    strength = min(math.sqrt(max(claimant.weakest_first[added - 1, 0], 0)), STRONGEST_SIMULATED)
     return Terms(
         *(1, length, u, u * length, u * (1 - u), u * length**2, other.noise.ma > 0),
         *((slopes > 0) * u, slopes * u, math.log(max(added, 1)), several * u, several * length),
@@ -225,9 +225,13 @@ TAIL_SCALES = Terms(
 )
 
 
-def log_tail(excesses: Floats, terms: Floats) -> Floats:
-    """Return the log chance of so large an excess over a true model, by the Gumbel law (5)."""
-    critical, scale = terms @ CRITICAL_VALUES, np.maximum(terms @ TAIL_SCALES, 2)
+def log_tail(excesses: Floats, terms: Floats, counts: Ints | int = 1) -> Floats:
+    """Return the log chance of so large an excess over a true model, by the Gumbel law (5).
+
+    Each row of `terms` serves as many of the excesses as `counts` says.
+    """
+    critical = np.repeat(terms @ CRITICAL_VALUES, counts)
+    scale = np.repeat(np.maximum(terms @ TAIL_SCALES, 2), counts)
     log_rate = math.log(-math.log(0.95)) - (excesses - critical) / scale
     return np.asarray(np.minimum(log_rate, np.log(-np.expm1(-np.exp(log_rate.clip(-700, 5))))))
 
@@ -254,7 +258,7 @@ class Pool:
                 np.array([surface_terms(*pair) for pair in pairs]),
             )
             alone = np.array([surface_terms(m, m) for m in models if len(m.margins)])
-            margins = log_tail(np.concatenate(self.own), alone.repeat(counts[counts > 0], axis=0))
+            margins = log_tail(np.concatenate(self.own), alone, counts[counts > 0])
             self.own = np.split(margins, counts.cumsum()[:-1])
         by_size = counts.argsort()
         for own, against in zip(self.own, beaten[by_size].T, strict=True):

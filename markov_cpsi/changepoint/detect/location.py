@@ -110,8 +110,9 @@ def variance_changes(pool: Pool, log_alpha: float, log_share: float) -> list[Pro
     fit, log_pvalues = pool.models[j].fit, pool.adjusted(j) - log_share
     for place, first, gains in confirmed_changes(fit):
         if log_pvalues[place] <= log_alpha:
-            rows = fit.channel.times[first : first + len(gains)].astype(np.int64)
-            profiles.append(Profile(rows, rows, gains.max() - gains, LEVEL, log_pvalues[place]))
+            low, deviances = _near_best(gains, 1.0)
+            rows = fit.channel.times[first + low :][: len(deviances)].astype(np.int64)
+            profiles.append(Profile(rows, rows, deviances, LEVEL, log_pvalues[place]))
     return profiles
 
 # %% ../../../nbs/03_changepoint/05_detect/09_location.ipynb #84e99ff4

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.cleaned import CleanedColumn, CleanedTable, Times
+from ..data.cleaned import CleanedColumn, CleanedTable, Times, fill_gaps
 from .channels import Searched
 from .kinds import KIND_NAMES, KINDS, count_bends
 from .location import Merged
@@ -101,7 +101,7 @@ def fitted_mean(fit: Fit, column: CleanedColumn, n_rows: int) -> Floats:
     mean = column.restore(np.subtract(x, residuals, out=residuals), out=residuals)
     if column.logged:  # The exponential of a mean log is too low: Snowdon's (1991) ratio estimator.
         mean *= column.restore(x).sum() / mean.sum()
-    return mean if len(mean) == n_rows else np.asarray(np.interp(np.arange(n_rows), times, mean))
+    return mean if len(mean) == n_rows else fill_gaps(mean, times, n_rows)
 
 # %% ../../../nbs/03_changepoint/05_detect/54_report.ipynb #e07f559e
 def fitted_table(table: CleanedTable, sizes: list[Sizes]) -> pd.DataFrame:

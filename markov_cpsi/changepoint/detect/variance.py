@@ -14,14 +14,17 @@ from scipy import ndimage
 
 from ..data.cleaned import even_weights
 from .evidence import WORKING_LEVEL, Pool
+from .least_squares import dot
 from .model import Channel, Fit, fit_mean, straight_fit
 from .proposals import mosum_proposals
 from .search import LONG, search
 from ..noise.autoregression import WHITE, Weights, whiten_in_place
 from ...core.arguments import Floats
+from ...core.compiled import kernel
 
 # %% auto #0
-__all__ = ['SHORTEST_SPELL', 'innovations', 'search_spread', 'variance_gains', 'confirmed_changes', 'local_weights']
+__all__ = ['SHORTEST_SPELL', 'innovations', 'search_spread', 'variance_gains', 'confirmed_changes', 'spell_variances',
+           'local_weights']
 
 # %% ../../../nbs/03_changepoint/05_detect/07_variance.ipynb #4b64a170
 SHORTEST_SPELL = 10
@@ -51,29 +54,67 @@ def search_spread(fit: Fit) -> Pool | None:
     return Pool(search(replace(c, degrees=(0, 0), min_size=SHORTEST_SPELL)))
 
 # %% ../../../nbs/03_changepoint/05_detect/07_variance.ipynb #204a5e16
-def variance_gains(squares: Floats) -> Floats:
+@kernel
+def variance_gains(sizes: Floats) -> Floats:
     """Return the deviance that a change of variance saves after 2, 3, …, n − 2 of n rows."""
-    sums, n = squares.cumsum(), len(squares)
-    a = np.arange(2, n - 1)
-    before, after = sums[a - 1] / a, (sums[-1] - sums[a - 1]) / (n - a)
-    return np.asarray(n * np.log(sums[-1] / n) - a * np.log(before) - (n - a) * np.log(after))
+    n, total, before = len(sizes), dot(sizes, sizes) + 1e-9 * len(sizes), sizes[0] ** 2 + 1e-9
+    gains = np.empty(max(n - 3, 0))
+    for a in range(2, n - 1):
+        before += sizes[a - 1] ** 2 + 1e-9
+        after = max(total - before, 1e-9)
+        gains[a - 2] = n * math.log(total / n) - a * math.log(before / a)
+        gains[a - 2] -= (n - a) * math.log(after / (n - a))
+    return gains
+
+
+@kernel
+def _tail_weight(sizes: Floats, residuals: Floats) -> float:
+    """Return half the relative variance of the standardised squares, or 1 if that is more."""
+    second = fourth = 0.0
+    for i, size in enumerate(sizes):
+        # A row on the wrong side of a change is no tail, so none counts for more than five sizes.
+        square = min((size**2 + 1e-9) / max(size - residuals[i], 1e-6) ** 2, 25.0)
+        second, fourth = second + square, fourth + square**2
+    return max((len(sizes) * fourth / second**2 - 1) / 2, 1.0)
 
 
 def confirmed_changes(spread: Fit) -> Iterator[tuple[int, int, Floats]]:
     """Yield the number of each change that (2) confirms, its first possible row, and its gains."""
-    sizes, start = spread.channel.x, 0
-    squares, n = sizes**2 + 1e-9, len(sizes)
-    standardised = squares / np.maximum(sizes - spread.residuals(), 1e-6) ** 2
-    standardised = standardised.clip(max=25)  # A row on the wrong side of a change is no tail.
-    tails = max(standardised.var() / standardised.mean() ** 2 / 2, 1)
+    sizes, n, start = spread.channel.x, len(spread.channel.x), 0
+    tails = _tail_weight(sizes, spread.residuals())
     for place, end in enumerate([*spread.positions.tolist(), n][1:]):
-        gains = variance_gains(squares[start:end]) / tails
+        gains = variance_gains(sizes[start:end])
+        gains /= tails
         if gains.max(initial=0) > 10 + 2 * math.log(n / (end - start)):
             yield place, start + 2, gains
             start += 2 + int(gains.argmax())
 
 # %% ../../../nbs/03_changepoint/05_detect/07_variance.ipynb #062050ad
 _CLUSTERED = 9.0  # What memory in the spread must gain: three standard errors.
+
+
+def spell_variances(fit: Fit, spread: Fit) -> Floats:
+    """Return each row's variance, given the model `spread` of the sizes of its innovations."""
+    placed = [first + gains.argmax() for _, first, gains in confirmed_changes(spread)]
+    bounds = np.array([0, *placed, len(fit.channel.x)])
+    # Differences, since a mean that was overfitted to a noisy spell hardly changes them.
+    squares, lengths = innovations(fit), np.diff(bounds)
+    squares[1:] -= squares[:-1]
+    squares *= squares / 2
+    means = np.add.reduceat(squares, bounds[:-1]) / np.maximum(lengths - 4, 1)
+    variances: Floats = means.repeat(lengths)
+    memoryless = fit_mean(spread.channel, spread.positions, spread.kinds, WHITE)
+    if memoryless.deviance > spread.deviance + _CLUSTERED:
+        ndimage.uniform_filter1d(squares, SHORTEST_SPELL + 1, output=squares)
+        np.maximum(variances, squares, out=variances)
+    # Rows within three of a change of variance may belong to either side.
+    ndimage.maximum_filter1d(variances, 7, output=variances)
+    return variances
+
+
+def _least_move(x: Floats) -> float:
+    moves = np.diff(x)
+    return float(np.min(np.abs(moves, out=moves), where=moves > 0, initial=np.inf))
 
 
 def local_weights(fit: Fit, pool: Pool | None) -> Weights:
@@ -84,23 +125,12 @@ def local_weights(fit: Fit, pool: Pool | None) -> Weights:
         return even_weights(len(c.x))
     weights = np.ones(len(c.x), np.float32)
     if pool is not None:
-        spread = pool.models[pool.choose(WORKING_LEVEL)].fit
-        placed = [first + gains.argmax() for _, first, gains in confirmed_changes(spread)]
-        bounds, moves = np.array([0, *placed, len(c.x)]), np.abs(np.diff(c.x))
-        # Differences, since a mean that was overfitted to a noisy spell hardly changes them.
-        squares, lengths = np.diff(innovations(fit), prepend=0) ** 2 / 2, np.diff(bounds)
-        variances = (np.add.reduceat(squares, bounds[:-1]) / np.maximum(lengths - 4, 1)).repeat(
-            lengths
-        )
-        memoryless = fit_mean(spread.channel, spread.positions, spread.kinds, WHITE)
-        if memoryless.deviance > spread.deviance + _CLUSTERED:
-            variances = np.maximum(variances, ndimage.uniform_filter1d(squares, SHORTEST_SPELL + 1))
-        # Rows within three of a change of variance may belong to either side.
-        variances = ndimage.maximum_filter1d(variances, 7)
+        variances = spell_variances(fit, pool.models[pool.choose(WORKING_LEVEL)].fit)
         # Values that stand still are known only to within their rounding.
-        least = max(moves[moves > 0].min() ** 2 / 12, variances.max() / 1e4)
-        weights[:] = max(variances.max(), least) / np.maximum(variances, least)
+        least = max(_least_move(c.x) ** 2 / 12, variances.max() / 1e4)
+        np.maximum(variances, least, out=variances)
+        np.divide(variances.max(), variances, out=weights)
     if has_gaps:  # Persistent noise wanders during a gap.
-        carried = min(fit.memory[0] ** 2, 1 - 1e-9)
-        weights[1:] *= (1 - carried) / (1 - carried ** np.diff(c.times))
+        carried, steps = min(fit.memory[0] ** 2, 1 - 1e-9), np.diff(c.times)
+        weights[1:][steps > 1] *= (1 - carried) / (1 - carried ** steps[steps > 1])
     return weights
