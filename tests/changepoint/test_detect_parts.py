@@ -21,7 +21,7 @@ from markov_cpsi.changepoint.detect.kinds import LEVEL, SLOPE, split_gains
 from markov_cpsi.changepoint.detect.location import Profile, joint_profile
 from markov_cpsi.changepoint.detect.model import Channel, fit_mean, growth_rate, straight_fit
 from markov_cpsi.changepoint.detect.proposals import mosum_proposals
-from markov_cpsi.changepoint.detect.season import Season, with_season
+from markov_cpsi.changepoint.detect.season import Season, with_seasons
 from markov_cpsi.changepoint.noise.autoregression import Arma, autocovariances, whiten
 from markov_cpsi.changepoint.noise.fitting import fit_noise
 from markov_cpsi.changepoint.noise.partial_sums import WindowNoise
@@ -125,7 +125,7 @@ def test_seasons_written_by_chunks_are_the_dense_regression(noise, dropped):
         Season(16.0, none, np.array([2, 7, 8]) * N_PHASES // 16),
         Season(6.0, np.array([1, 3]), none),
     ):
-        c = with_season(c, season)
+        c = with_seasons(c, season)
     c = reweighted(c, c.weights, np.arange(dropped))  # Outliers at an end must not move the edges.
     columns = np.array(columns)[:, dropped:]
     fitted = columns.T @ dense_regression(c, columns, noise)[0]

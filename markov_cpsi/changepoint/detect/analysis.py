@@ -24,7 +24,12 @@ from markov_cpsi.changepoint.detect.model import (
     straight_fit,
 )
 from .search import LONG, best_of, is_settled, search, settled_model
-from .season import LONGEST_STEPPED, Spectrum, add_seasons
+from markov_cpsi.changepoint.detect.season import (
+    LONGEST_STEPPED,
+    Spectrum,
+    find_seasons,
+    with_seasons,
+)
 from .variance import SHORTEST_SPELL, local_weights, search_spread
 from ..noise.autoregression import Weights
 from ...core.arguments import Floats, Ints
@@ -94,8 +99,10 @@ def search_with_seasons(plain: Channel, settings: Settings) -> list[Candidate]:
         if glance and not has_peak(fit, n_channels):
             return []
         x = fit.less(changes=len(fit.kinds) > 0, trend=count_bends(fit.kinds) > 0)
-        seasonal = add_seasons(plain, x, settings.periods, known, n_channels)
-        return search(seasonal) if seasonal.periods else []
+        seasons = find_seasons(plain, x, settings.periods, known, n_channels)
+        short = [own for own in seasons if settings.periods or own.period <= LONGEST_STEPPED]
+        choices = [seasons] if short == seasons else [seasons, short]
+        return [m for own in choices if own for m in search(with_seasons(plain, *own))]
 
     steps = settled_model(models)
     if not (steps and len(steps.margins) * LONGEST_STEPPED < 2 * len(plain.x)):

@@ -22,7 +22,7 @@ from .kinds import LEVEL
 from .model import Fit, fit_mean, fit_model
 from .options import clean_table, find_position, read_settings
 from .report import fitted_mean
-from .season import add_seasons, main_periods
+from .season import find_seasons, main_periods, with_seasons
 from markov_cpsi.changepoint.detect.sizes import (
     Sizes,
     degrees_of_freedom,
@@ -53,7 +53,7 @@ def fit_intervention(column: CleanedColumn, row: int, settings: Settings) -> Fit
             )
     if settings.periods != ():
         without_step = fit_model(c, *step).less(changes=True)
-        c = add_seasons(c, without_step, settings.periods, settings.calendar)
+        c = with_seasons(c, *find_seasons(c, without_step, settings.periods, settings.calendar))
     even = fit_model(c, *step)
     return fit_model(replace(c, weights=local_weights(even, search_spread(even))), *step)
 

@@ -29,8 +29,8 @@ from ..noise.autoregression import WHITE
 from ...core.arguments import Floats, Ints
 
 # %% auto #0
-__all__ = ['FEWEST_CYCLES', 'LONGEST_STEPPED', 'phase_bins', 'Season', 'with_season', 'Spectrum', 'zoom', 'shapes', 'best_season',
-           'add_seasons', 'main_periods']
+__all__ = ['FEWEST_CYCLES', 'LONGEST_STEPPED', 'phase_bins', 'Season', 'with_seasons', 'Spectrum', 'zoom', 'shapes',
+           'best_season', 'find_seasons', 'main_periods']
 
 # %% ../../../nbs/03_changepoint/05_detect/06_season.ipynb #608af62f
 def _middle(times: Times) -> float:
@@ -68,13 +68,14 @@ class Season:
         return n_parameters * math.log(n_rows)
 
 
-def with_season(c: Channel, season: Season) -> Channel:
-    """Return the channel with `season` added to its background."""
-    seasons, penalty = (
-        np.vstack([c.seasons, season.columns(c.times)]),
-        c.penalty + season.penalty(len(c.x)),
+def with_seasons(c: Channel, *seasons: Season) -> Channel:
+    """Return the channel with `seasons` added to its background."""
+    return replace(
+        c,
+        seasons=np.vstack([c.seasons, *(own.columns(c.times) for own in seasons)]),
+        penalty=c.penalty + sum(own.penalty(len(c.x)) for own in seasons),
+        periods=c.periods + tuple(own.period for own in seasons),
     )
-    return replace(c, seasons=seasons, penalty=penalty, periods=(*c.periods, season.period))
 
 # %% ../../../nbs/03_changepoint/05_detect/06_season.ipynb #08a56d3a
 FEWEST_CYCLES = 2.5
@@ -198,7 +199,7 @@ def best_season(
     span = spectrum.span
 
     def loss(season: Season) -> float:
-        return fit_mean(with_season(c, season), NO_CHANGES, NO_CHANGES, WHITE).deviance
+        return fit_mean(with_seasons(c, season), NO_CHANGES, NO_CHANGES, WHITE).deviance
 
     def explained(period: float, most: int = _MOST_HARMONICS) -> float:
         return float(spectrum.gains(period, most).clip(0).sum())
@@ -225,18 +226,18 @@ def best_season(
 _MOST_SEASONS = 4
 
 
-def add_seasons(
+def find_seasons(
     c: Channel,
     x: Floats,
     given: Sequence[float] | None,
     known: Sequence[float] = (),
     n_channels: int = 1,
-) -> Channel:
-    """Return `c` with the seasons of `x`, which is its values less any changes.
+) -> list[Season]:
+    """Return the seasons of `x`, which is the values of `c` less any changes.
 
     The periods are `given`, or else sought, with a preference for whole and `known` ones.
     """
-    plain, to_beat = replace(c, x=x, degrees=(1, 1)), 0.0
+    plain, seasons, to_beat = replace(c, x=x, degrees=(1, 1)), [], 0.0
     for step in range(_MOST_SEASONS if given is None else len(given)):
         spectrum = Spectrum(straight_fit(plain).residuals(), c.times)
         period = spectrum.peak(n_channels) if given is None else given[step]
@@ -247,11 +248,11 @@ def add_seasons(
             rough = Season(
                 period, np.union1d(1, 1 + np.flatnonzero(gains > 0)), NO_CHANGES, not known
             )
-            if gains[0] < 100 and fit_model(with_season(plain, rough)).deviance > to_beat:
+            if gains[0] < 100 and fit_model(with_seasons(plain, rough)).deviance > to_beat:
                 break
         season = best_season(plain, spectrum, period, given is None, known)
         if given is None:
-            deviance = fit_model(with_season(plain, season)).deviance
+            deviance = fit_model(with_seasons(plain, season)).deviance
             searched = (
                 0 if season.period in known else 10 + math.log(len(x)) * (not season.estimated)
             )
@@ -259,8 +260,9 @@ def add_seasons(
             if too_long or deviance > to_beat - searched - 2 * math.log(n_channels):
                 break
             to_beat = deviance
-        plain = with_season(plain, season)
-    return replace(plain, x=c.x, degrees=c.degrees)
+        plain = with_seasons(plain, season)
+        seasons.append(season)
+    return seasons
 
 # %% ../../../nbs/03_changepoint/05_detect/06_season.ipynb #a58ca2d5
 def main_periods(periods: Iterable[float]) -> list[float]:
