@@ -42,14 +42,13 @@ def step_scale(x: Floats) -> float:
     """Estimate the spread of `x` about its local level, unmoved by a few changes and outliers."""
     stride = max(1, len(x) // _MOST_SAMPLED)
     steps = np.abs(x[_LAG::stride] - x[:-_LAG:stride])
+    if np.count_nonzero(steps) > 2 * _LAG:  # More than two exact steps would make.
+        steps = steps[steps > 0]
     rank = max(min(int(0.85 * len(steps)), len(steps) - 2 * _LAG - 1), len(steps) // 2)
     quantile = np.partition(steps, rank)[rank]
     first = quantile / special.ndtri(0.5 + (rank + 0.5) / len(steps) / 2)
     count = max(int(np.sum(steps <= _STRADDLING * first)), rank + 1)
-    typical = quantile / special.ndtri(0.5 + (rank + 0.5) / count / 2) / math.sqrt(2)
-    moves = steps[steps > 0] if typical == 0 else steps[:0]
-    # Rare counts mostly stand still, and their unit is their smallest move; exact steps have none.
-    return float(moves.min() / 2 if len(moves) > 2 * _LAG else typical)
+    return float(quantile / special.ndtri(0.5 + (rank + 0.5) / count / 2) / math.sqrt(2))
 
 # %% ../../../nbs/03_changepoint/01_data/02_outliers.ipynb #df0d7381
 def _around(x: Floats, rows: Ints, reach: int) -> Floats:

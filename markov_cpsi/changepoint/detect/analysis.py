@@ -82,7 +82,7 @@ def regular_period(fit: Fit) -> tuple[float, ...]:
 def has_peak(fit: Fit, n_channels: int) -> bool:
     """Whether the residuals may hold a season; in single precision, which spares memory."""
     spectrum = Spectrum(fit.residuals().astype(np.float32), fit.channel.times)
-    return spectrum.peak(n_channels) is not None
+    return len(spectrum.peaks(n_channels)) > 0
 
 
 def search_with_seasons(plain: Channel, settings: Settings) -> list[Candidate]:

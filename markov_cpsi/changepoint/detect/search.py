@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from .evidence import Candidate
-from .kinds import KINDS, LEVEL, count_bends
+from .kinds import KINDS, LEVEL, count_bends, least_degree
 from markov_cpsi.changepoint.detect.model import (
     MOST_DEGREE,
     NO_CHANGES,
@@ -35,7 +35,7 @@ from ...core.arguments import Bools, Floats, Ints
 
 # %% auto #0
 __all__ = ['LONG', 'Models', 'Changes', 'no_change_models', 'weakest', 'is_settled', 'place', 'eliminate', 'best_of',
-           'settled_model', 'propose_steps', 'propose_lines', 'further_steps', 'search']
+           'settled_model', 'propose_steps', 'propose_lines', 'further_steps', 'other_trends', 'search']
 
 # %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #9e422f09
 def no_change_models(c: Channel) -> list[Candidate]:
@@ -152,6 +152,16 @@ def further_steps(c: Channel, fit: Fit) -> Changes:
     return place(c, x, with_changes(fit.positions, fit.kinds, new, LEVEL), fit)
 
 # %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #b7f0214f
+def other_trends(c: Channel, fit: Fit) -> list[Candidate]:
+    """Refit the changes of `fit` on each trend that is plainer than its own."""
+    lowest = max(c.degrees[0], least_degree(fit.kinds))
+    channels = [replace(c, degrees=(d, d)) for d in (0, 1) if lowest <= d < fit.degree]
+    if fit.degree > 1 and count_bends(fit.kinds) == 0:
+        rate = growth_rate(straight_fit(replace(c, x=fit.less(changes=True))))
+        channels.append(replace(c, degrees=(1, 1), rate=rate))
+    return [Candidate.of(fit_model(own, fit.positions, fit.kinds, fit.noise)) for own in channels]
+
+
 def search(c: Channel) -> list[Candidate]:
     """Return the models with no change, and those met on the way down from several proposals."""
     if len(c.x) < 2 * c.min_size:
@@ -165,4 +175,5 @@ def search(c: Channel) -> list[Candidate]:
         propose_lines(c, models, [best_of(nulls).fit, best_of([*nulls, *models.values()]).fit])
     best = best_of([*nulls, *models.values()]).fit
     eliminate(c, models, further_steps(c, best), best)
-    return [*nulls, *models.values()]
+    small = [model.fit for model in models.values() if len(model.margins) <= MOST_DEGREE]
+    return [*nulls, *models.values(), *(m for fit in small for m in other_trends(c, fit))]

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -29,8 +29,8 @@ from ..noise.autoregression import WHITE
 from ...core.arguments import Floats, Ints
 
 # %% auto #0
-__all__ = ['FEWEST_CYCLES', 'LONGEST_STEPPED', 'phase_bins', 'Season', 'with_seasons', 'Spectrum', 'zoom', 'shapes',
-           'best_season', 'find_seasons', 'main_periods']
+__all__ = ['FEWEST_CYCLES', 'LONGEST_STEPPED', 'phase_bins', 'Season', 'with_seasons', 'Spectrum', 'zoom', 'own_gains', 'shapes',
+           'best_season', 'seasons_to_try', 'find_seasons', 'main_periods']
 
 # %% ../../../nbs/03_changepoint/05_detect/06_season.ipynb #608af62f
 def _middle(times: Times) -> float:
@@ -123,8 +123,8 @@ class Spectrum:
             np.interp(frequencies, self.centres, self.heights) * self._shape(frequencies)
         )
 
-    def peak(self, n_channels: int = 1) -> float | None:
-        """Return the period of the tallest peak that stands well above the noise, if one does."""
+    def peaks(self, n_channels: int = 1) -> list[float]:
+        """Return the periods of the tallest and the most significant peak, if any stands out."""
         first = math.ceil(FEWEST_CYCLES * self.length / self.span)
         bar = max(math.log(self.span) + 3, 1.4 * math.log(self.span)) + math.log(n_channels)
         # A cheap sieve first: no band's level falls far below its value at the centre.
@@ -134,10 +134,12 @@ class Spectrum:
             self.power[tall]
             >= np.maximum(bar * self.level(tall / self.length), self.power[tall - 1])
         ]
-        if len(tall) == 0:
-            return None
-        period = float(self.length / tall[self.power[tall].argmax()])
-        return zoom(lambda p: -self.gains(p, 1)[0], period, self.span, (0.5, 0.1))
+        heights = self.power[tall], self.power[tall] / self.level(tall / self.length)
+        chosen = dict.fromkeys(int(tall[own.argmax()]) for own in heights if len(tall))
+        return [
+            zoom(lambda p: -self.gains(p, 1)[0], self.length / place, self.span, (0.5, 0.1))
+            for place in chosen
+        ]
 
     def gains(self, period: float, most: int = _MOST_HARMONICS) -> Floats:
         """Return what each harmonic of `period` saves, less its penalty."""
@@ -164,9 +166,20 @@ def zoom(
 LONGEST_STEPPED = 400  # A level that holds for hundreds of rows is a segment, however regular.
 
 
-def shapes(spectrum: Spectrum, period: float, estimated: bool) -> list[Season]:
+_WIDEST_GAP = 8  # The day is every seventh harmonic of the week.
+
+
+def own_gains(spectrum: Spectrum, period: float, most: int = _MOST_HARMONICS) -> Floats:
+    """Return the harmonics' gains up to a long run of idle ones, past which another season lies."""
+    gains = spectrum.gains(period, most)
+    paying = np.concatenate([[0], 1 + np.flatnonzero(gains > 0), [np.inf]])
+    return gains[: int(paying[np.argmax(np.diff(paying) > _WIDEST_GAP)]) + _WIDEST_GAP]
+
+
+def shapes(spectrum: Spectrum, period: float, estimated: bool, given: bool = False) -> list[Season]:
     """Describe the pattern at `period` by its significant harmonics, and by levels."""
-    gains = spectrum.gains(period, _MOST_HARMONICS if period <= LONGEST_STEPPED else 12)
+    most = _MOST_HARMONICS if period <= LONGEST_STEPPED else 12
+    gains = spectrum.gains(period, most) if given else own_gains(spectrum, period, most)
     found = [
         Season(period, 1 + np.flatnonzero(gains >= min(gains.max(), 0)), NO_CHANGES, estimated)
     ]
@@ -202,28 +215,58 @@ def best_season(
         return fit_mean(with_seasons(c, season), NO_CHANGES, NO_CHANGES, WHITE).deviance
 
     def explained(period: float, most: int = _MOST_HARMONICS) -> float:
-        return float(spectrum.gains(period, most).clip(0).sum())
+        return float(own_gains(spectrum, period, most).clip(0).sum())
 
     if not estimated:
-        return min(shapes(spectrum, period, False), key=loss)
+        return min(shapes(spectrum, period, False, given=True), key=loss)
     # The tallest peak may be a harmonic of a longer cycle.
     multiples = [k * period for k in range(1, 7) if k == 1 or k * period * FEWEST_CYCLES <= span]
     period = max(multiples, key=lambda p: explained(p, 8) * 0.99 ** (p / period) - 5 * (p > period))
     period = zoom(lambda p: -explained(p), period, span, (0.1, 0.02))
     options = []
     for place, season in enumerate(shapes(spectrum, period, True)):
-        widths = (0.05, 0.01, 0.002)
+        widths = (0.1, 0.025, 0.006, 0.0015)
         if len(c.x) < 20_000 or span < 50 * period:
             best = zoom(lambda p, own=season: loss(replace(own, period=p)), period, span, widths)  # type: ignore[misc]
             options += shapes(spectrum, best, True)[place:][:1]
         options.append(season)
-    for plain in {float(round(period)), *known}:
+    for plain in {*(float(round(own.period)) for own in options), *known}:
         if abs(span / plain - span / period) < 0.3:
             options += shapes(spectrum, plain, False)
     return min(options, key=loss)
 
 # %% ../../../nbs/03_changepoint/05_detect/06_season.ipynb #3ee314eb
 _MOST_SEASONS = 4
+_FOR_THE_SEARCH = 10.0
+
+
+def seasons_to_try(
+    c: Channel, known: Sequence[float], n_channels: int
+) -> Iterator[tuple[Season, float]]:
+    """Yield each season that the residuals may hold, and the deviance that it has to beat."""
+    spectrum = Spectrum(straight_fit(c).residuals(), c.times)
+    span, peaks = spectrum.span, spectrum.peaks(n_channels)
+    untried = [
+        period
+        for period in known
+        if period <= min(LONGEST_STEPPED, span / FEWEST_CYCLES)
+        and all(abs(span / period - span / other) > 1 for other in c.periods)
+    ]
+    if not (peaks or untried):
+        return
+    to_beat = fit_model(c).deviance
+    bar = to_beat - 2 * math.log(n_channels)
+    for period in peaks:
+        gains = spectrum.gains(period, 8)
+        rough = Season(period, np.union1d(1, 1 + np.flatnonzero(gains > 0)), NO_CHANGES, not known)
+        if gains[0] >= 100 or fit_model(with_seasons(c, rough)).deviance <= to_beat:
+            season = best_season(c, spectrum, period, True, known)
+            if season.period in known:
+                yield season, bar
+            elif season.period * 2.9 <= span:
+                yield season, bar - _FOR_THE_SEARCH - math.log(len(c.x)) * (not season.estimated)
+    for period in untried:
+        yield best_season(c, spectrum, period, False), bar - _FOR_THE_SEARCH
 
 
 def find_seasons(
@@ -237,31 +280,19 @@ def find_seasons(
 
     The periods are `given`, or else sought, with a preference for whole and `known` ones.
     """
-    plain, seasons, to_beat = replace(c, x=x, degrees=(1, 1)), [], 0.0
+    seasons: list[Season] = []
     for step in range(_MOST_SEASONS if given is None else len(given)):
-        spectrum = Spectrum(straight_fit(plain).residuals(), c.times)
-        period = spectrum.peak(n_channels) if given is None else given[step]
-        if period is None:
+        so_far = with_seasons(replace(c, x=x, degrees=(1, 1)), *seasons)
+        if given is not None:
+            spectrum = Spectrum(straight_fit(so_far).residuals(), c.times)
+            seasons.append(best_season(so_far, spectrum, given[step], False))
+            continue
+        for season, bar in seasons_to_try(so_far, known, n_channels):
+            if fit_model(with_seasons(so_far, season)).deviance <= bar:
+                seasons.append(season)
+                break
+        else:
             break
-        if given is None:  # The noise may be able to imitate the peak, so both get their own.
-            to_beat, gains = to_beat or fit_model(plain).deviance, spectrum.gains(period, 8)
-            rough = Season(
-                period, np.union1d(1, 1 + np.flatnonzero(gains > 0)), NO_CHANGES, not known
-            )
-            if gains[0] < 100 and fit_model(with_seasons(plain, rough)).deviance > to_beat:
-                break
-        season = best_season(plain, spectrum, period, given is None, known)
-        if given is None:
-            deviance = fit_model(with_seasons(plain, season)).deviance
-            searched = (
-                0 if season.period in known else 10 + math.log(len(x)) * (not season.estimated)
-            )
-            too_long = searched and season.period * 2.9 > spectrum.span  # Under three cycles.
-            if too_long or deviance > to_beat - searched - 2 * math.log(n_channels):
-                break
-            to_beat = deviance
-        plain = with_seasons(plain, season)
-        seasons.append(season)
     return seasons
 
 # %% ../../../nbs/03_changepoint/05_detect/06_season.ipynb #a58ca2d5
