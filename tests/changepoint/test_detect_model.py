@@ -87,6 +87,69 @@ def test_hours_and_weekdays_are_found_together():
     assert found.fitted.index.equals(hours)
 
 
+def test_weekdays_do_not_pull_the_year_to_a_multiple_of_seven():
+    days = np.arange(1461)
+    mean = 2 * (days % 7 > 4) + 3 * np.sin(2 * np.pi * days / 365.25 + 1) + days / 500
+
+    def holds(noise):
+        found = mc.detect_changes(mean + lfilter([0.87], [1, -0.5], noise(1461)))
+        return not found.change_points and found.periods == pytest.approx([7, 365.25], rel=0.01)
+
+    assert share(holds) >= 0.9
+
+
+@pytest.mark.parametrize("changes", [[], [900]])
+def test_the_dates_reveal_a_fortnight_of_christmas_trade(changes):
+    days = pd.date_range("2020-01-01", "2023-12-31")
+    mean = 2.0 * (days.day_of_week > 4) + 6 * (days.day_of_year > 350)
+    mean += 3 * np.searchsorted(changes, np.arange(len(days)), "right")
+    found = mc.detect_changes(pd.Series(mean + e(len(days)), days))
+    assert found.change_points == pytest.approx(changes, abs=2)
+    assert found.periods == pytest.approx([7, 365.25], abs=0.3)
+
+
+def test_the_dates_alone_make_no_season():
+    days = pd.date_range("2020-01-01", periods=1200)
+    assert (
+        share(lambda noise: not mc.detect_changes(pd.Series(noise(1200), days)).periods, 40) > 0.9
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_evenly_spaced_steps_are_still_steps_beside_a_daily_season(seed):
+    hours = np.arange(5000)
+    found = mc.detect_changes(
+        2 * (hours // 500 % 2) + 3 * np.sin(np.pi * hours / 12) + e(5000, seed)
+    )
+    assert found.change_points == pytest.approx(range(500, 5000, 500), abs=10)
+    assert found.periods == pytest.approx([24], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "background",
+    [
+        lambda noise: noise(200).cumsum(),
+        lambda noise: (0.3 + noise(200)).cumsum(),
+        lambda noise: np.exp(T[:200] / 100) + noise(200),
+    ],
+    ids=["a walk", "a walk with drift", "an exponential"],
+)
+def test_a_real_step_draws_no_false_change_from_its_background(background):
+    def holds(noise):
+        return mc.detect_changes(background(noise) + 12 * (T[:200] >= 90)).change_points == [90]
+
+    assert share(holds, 200) >= 0.9
+
+
+def test_the_wet_days_of_a_dry_place_are_no_outliers():
+    rng = np.random.default_rng(0)
+    rain = (rng.random(2000) < 0.05) * rng.exponential(8, 2000)
+    found = mc.detect_changes(rain)
+    assert len(found.outliers) <= 3 and found.change_points == []
+    rain[700] = 999
+    assert 700 in mc.detect_changes(rain).outliers["position"].tolist()
+
+
 def test_a_slow_square_wave_with_sharp_edges_is_a_season():
     def holds(noise):
         wave = np.sign(np.sin(2 * np.pi * np.arange(2200) / 365.25 + 10 * noise()))
@@ -224,18 +287,29 @@ def test_the_size_of_a_significant_jump_is_not_zero(seed):
     assert (found.jumps.abs() > found.jump_margins)[0].to_numpy()[levels].all()
 
 
+def peak_memory(y, **options):
+    mc.detect_changes(y, **options)  # Loading the kernels takes memory too.
+    tracemalloc.start()
+    try:
+        return mc.detect_changes(y, **options), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
 @pytest.mark.parametrize("n_channels", [1, 2, 5])
 @pytest.mark.parametrize("jump", [0, 2])
 def test_a_long_series_of_one_variance_takes_under_four_times_its_size(n_channels, jump):
     y = np.random.default_rng(1).standard_normal((200_000, n_channels))
     y += jump * (np.arange(len(y)) // 1000 % 2)[:, None]
-    mc.detect_changes(y)  # Loading the kernels takes memory too.
-    tracemalloc.start()
-    try:
-        found, peak = mc.detect_changes(y), tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    found, peak = peak_memory(y)
     assert len(found.change_points) == (199 if jump else 0) and peak < 4 * y.nbytes
+
+
+def test_a_season_takes_no_memory_for_its_columns():
+    hours = np.arange(30_000)
+    y = e(30_000) + 3 * np.random.default_rng(0).standard_normal(168)[hours % 168]
+    found, peak = peak_memory(y, period=168)
+    assert found.change_points == [] and peak < 25 * y.nbytes  # There are some 160 columns.
 
 
 def test_the_rows_after_the_gaps_of_a_walk_are_no_outliers():

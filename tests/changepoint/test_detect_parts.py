@@ -9,7 +9,7 @@ import pytest
 from scipy import linalg, signal, stats
 
 import markov_cpsi as mc
-from markov_cpsi.changepoint.data.cleaned import CleanedTable
+from markov_cpsi.changepoint.data.cleaned import CleanedTable, fill_gaps
 from markov_cpsi.changepoint.data.outliers import lonely_rows
 from markov_cpsi.changepoint.data.series import as_series
 from markov_cpsi.changepoint.detect.analysis import reweighted
@@ -22,6 +22,7 @@ from markov_cpsi.changepoint.detect.location import Profile, joint_profile
 from markov_cpsi.changepoint.detect.model import Channel, fit_mean, growth_rate, straight_fit
 from markov_cpsi.changepoint.detect.proposals import mosum_proposals
 from markov_cpsi.changepoint.detect.season import Season, with_seasons
+from markov_cpsi.changepoint.detect.variance import variance_gains
 from markov_cpsi.changepoint.noise.autoregression import Arma, autocovariances, whiten
 from markov_cpsi.changepoint.noise.fitting import fit_noise
 from markov_cpsi.changepoint.noise.partial_sums import WindowNoise
@@ -166,6 +167,24 @@ def test_a_joint_profile_is_the_sum_on_the_shared_rows(seed):
     total, (joint, cost) = a.deviances[mine] + b.deviances[theirs], joint_profile(a, b)
     assert joint.rows.tolist() == shared.tolist() and cost == total.min(initial=np.inf)
     np.testing.assert_allclose(joint.deviances + cost, total)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_gaps_are_filled_as_numpy_interpolates(seed):
+    rng = np.random.default_rng(seed)
+    times = np.sort(rng.choice(40, rng.integers(1, 41), replace=False)).astype(np.int32)
+    x = rng.standard_normal(len(times))
+    np.testing.assert_allclose(fill_gaps(x, times, 40), np.interp(np.arange(40), times, x))
+
+
+def test_the_gains_of_a_variance_are_those_of_the_normal_likelihood():
+    z = np.random.default_rng(0).standard_normal(50) * np.repeat([1, 3], 25)
+
+    def deviance(part):
+        return -2 * stats.norm.logpdf(part, scale=np.sqrt(np.mean(part**2))).sum()
+
+    expected = [deviance(z) - deviance(z[:a]) - deviance(z[a:]) for a in range(2, 49)]
+    np.testing.assert_allclose(variance_gains(np.abs(z)), expected, atol=1e-5)
 
 
 def test_one_module_alone_knows_the_kinds_beyond_steps():
