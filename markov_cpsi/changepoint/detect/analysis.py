@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,8 +15,9 @@ from ..data.cleaned import CleanedColumn, spread_slope
 from ..data.outliers import find_outliers
 from .background import NO_COVARIATES
 from .evidence import WORKING_LEVEL, Candidate, Pool
-from .kinds import count_bends
+from .kinds import LEVEL, count_bends
 from markov_cpsi.changepoint.detect.model import (
+    LINE,
     MOST_DEGREE,
     NO_CHANGES,
     Channel,
@@ -35,8 +37,8 @@ from ..noise.autoregression import Weights
 from ...core.arguments import Floats, Ints
 
 # %% auto #0
-__all__ = ['Settings', 'regular_period', 'has_peak', 'search_with_seasons', 'spread_guide', 'hidden_outliers', 'reweighted',
-           'analyse', 'is_multiplicative']
+__all__ = ['Settings', 'regular_period', 'has_peak', 'less_jumps', 'step_guides', 'search_with_seasons', 'spread_guide',
+           'hidden_outliers', 'reweighted', 'analyse', 'is_multiplicative']
 
 # %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #42e7b5a0
 @dataclass(frozen=True, eq=False)
@@ -85,30 +87,52 @@ def has_peak(fit: Fit, n_channels: int) -> bool:
     return len(spectrum.peaks(n_channels)) > 0
 
 
+def less_jumps(fit: Fit) -> Floats:
+    """Return the channel's values with the steps of `fit` taken out, and its bends left in."""
+    x, is_step = fit.channel.x, fit.kinds == LEVEL
+    if not is_step.any():
+        return x
+    levels: Floats = np.append(0, fit.sizes[is_step].cumsum())
+    return x - levels.repeat(np.diff([0, *fit.positions[is_step], len(x)]))
+
+
+def step_guides(models: list[Candidate]) -> list[Fit]:
+    """Return the best model, and the best smaller one that is steps on no more than a line."""
+    best = best_of(models)
+    plainer = [
+        m
+        for m in models
+        if 0 < len(m.margins) < len(best.margins) and m.n_bends == 0 and m.fit.shape <= LINE
+    ]
+    guides = [best, best_of(plainer)] if plainer and len(best.margins) > 2 else [best]
+    return [guide.fit for guide in guides if LEVEL in guide.fit.kinds]
+
+
 def search_with_seasons(plain: Channel, settings: Settings) -> list[Candidate]:
     """Search with and without seasons, since changes can hide a season or pass for one."""
     models = [] if settings.periods else search(plain)
     if settings.periods == ():
         return models
     known = settings.calendar + (regular_period(best_of(models).fit) if models else ())
-    n_channels = max(settings.n_values // len(plain.x), 1)
+    n_channels, tried = max(settings.n_values // len(plain.x), 1), {plain.seasons.tobytes()}
 
-    def search_beside(fit: Fit) -> list[Candidate]:
-        """Search with the seasons that the values show once the changes of `fit` are out."""
-        glance = len(plain.x) > LONG and not (settings.periods or fit.channel.periods)
-        if glance and not has_peak(fit, n_channels):
-            return []
-        x = fit.less(changes=len(fit.kinds) > 0, trend=count_bends(fit.kinds) > 0)
-        seasons = find_seasons(plain, x, settings.periods, known, n_channels)
+    def search_beside(fit: Fit) -> Iterator[Candidate]:
+        """Search with the seasons that the values show once the steps of `fit` are out."""
+        is_bare = not (settings.periods or fit.channel.periods or count_bends(fit.kinds))
+        if len(plain.x) > LONG and is_bare and not has_peak(fit, n_channels):
+            return
+        seasons = find_seasons(plain, less_jumps(fit), settings.periods, known, n_channels)
         short = [own for own in seasons if settings.periods or own.period <= LONGEST_STEPPED]
-        choices = [seasons] if short == seasons else [seasons, short]
-        return [m for own in choices if own for m in search(with_seasons(plain, *own))]
+        for c in with_seasons(plain, *seasons), with_seasons(plain, *short):
+            if c.seasons.tobytes() not in tried:
+                tried.add(c.seasons.tobytes())
+                yield from search(c)
 
     steps = settled_model(models)
     if not (steps and len(steps.margins) * LONGEST_STEPPED < 2 * len(plain.x)):
         models += search_beside(straight_fit(plain))
-    if len((best := best_of(models).fit).positions):
-        models += search_beside(best)
+    for guide in step_guides(models):
+        models += search_beside(guide)
     return models
 
 # %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #8c109b6e

@@ -17,20 +17,14 @@ from ..data.cleaned import Times
 from .background import N_PHASES, fill_phases
 from .kinds import LEVEL
 from .least_squares import dot
-from markov_cpsi.changepoint.detect.model import (
-    NO_CHANGES,
-    Channel,
-    fit_mean,
-    fit_model,
-    straight_fit,
-)
+from .model import NO_CHANGES, Channel, fit_mean, fit_model
 from .proposals import binary_segmentation
 from ..noise.autoregression import WHITE
 from ...core.arguments import Floats, Ints
 
 # %% auto #0
 __all__ = ['FEWEST_CYCLES', 'LONGEST_STEPPED', 'phase_bins', 'Season', 'with_seasons', 'Spectrum', 'zoom', 'own_gains', 'shapes',
-           'best_season', 'seasons_to_try', 'find_seasons', 'main_periods']
+           'best_season', 'residual_spectrum', 'seasons_to_try', 'find_seasons', 'main_periods']
 
 # %% ../../../nbs/03_changepoint/05_detect/06_season.ipynb #608af62f
 def _middle(times: Times) -> float:
@@ -240,11 +234,16 @@ _MOST_SEASONS = 4
 _FOR_THE_SEARCH = 10.0
 
 
+def residual_spectrum(c: Channel) -> Spectrum:
+    """Return the spectrum of the values less their background."""
+    return Spectrum(fit_mean(c, NO_CHANGES, NO_CHANGES, WHITE).residuals(), c.times)
+
+
 def seasons_to_try(
     c: Channel, known: Sequence[float], n_channels: int
 ) -> Iterator[tuple[Season, float]]:
     """Yield each season that the residuals may hold, and the deviance that it has to beat."""
-    spectrum = Spectrum(straight_fit(c).residuals(), c.times)
+    spectrum = residual_spectrum(c)
     span, peaks = spectrum.span, spectrum.peaks(n_channels)
     untried = [
         period
@@ -282,10 +281,9 @@ def find_seasons(
     """
     seasons: list[Season] = []
     for step in range(_MOST_SEASONS if given is None else len(given)):
-        so_far = with_seasons(replace(c, x=x, degrees=(1, 1)), *seasons)
+        so_far = with_seasons(replace(c, x=x, degrees=(1, 2)), *seasons)
         if given is not None:
-            spectrum = Spectrum(straight_fit(so_far).residuals(), c.times)
-            seasons.append(best_season(so_far, spectrum, given[step], False))
+            seasons.append(best_season(so_far, residual_spectrum(so_far), given[step], False))
             continue
         for season, bar in seasons_to_try(so_far, known, n_channels):
             if fit_model(with_seasons(so_far, season)).deviance <= bar:
