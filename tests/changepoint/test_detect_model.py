@@ -141,6 +141,30 @@ def test_a_real_step_draws_no_false_change_from_its_background(background):
     assert share(holds, 200) >= 0.9
 
 
+def test_a_slow_season_is_found_behind_steps_and_a_curve():
+    t = np.arange(1200)
+    mean = (
+        2.5 * np.sin(2 * np.pi * t / 260)
+        + 8 * (t / 1200 - 0.4) ** 2
+        + 7 * (t >= 400)
+        + 6 * (t >= 850)
+    )
+
+    def holds(noise):
+        found = mc.detect_changes(mean + lfilter([0.87], [1, -0.5], noise(1200)))
+        return found.change_points == [400, 850] and found.periods == pytest.approx([260], rel=0.03)
+
+    assert share(holds) >= 0.8
+
+
+def test_the_huge_shocks_of_a_long_series_do_not_each_pay_for_several_changes():
+    def is_quiet(seed):
+        shocks = np.random.default_rng(seed).standard_t(4, 20_000)
+        return mc.detect_changes(lfilter([1], [1, -0.85], shocks)).change_points == []
+
+    assert np.mean([is_quiet(seed) for seed in range(20)]) >= 0.85
+
+
 def test_the_wet_days_of_a_dry_place_are_no_outliers():
     rng = np.random.default_rng(0)
     rain = (rng.random(2000) < 0.05) * rng.exponential(8, 2000)

@@ -97,14 +97,15 @@ def less_jumps(fit: Fit) -> Floats:
 
 
 def step_guides(models: list[Candidate]) -> list[Fit]:
-    """Return the best model, and the best smaller one that is steps on no more than a line."""
+    """Return the best model, and the clearest smaller one that is steps on no more than a line."""
     best = best_of(models)
     plainer = [
         m
         for m in models
         if 0 < len(m.margins) < len(best.margins) and m.n_bends == 0 and m.fit.shape <= LINE
     ]
-    guides = [best, best_of(plainer)] if plainer and len(best.margins) > 2 else [best]
+    clearest = max(plainer, key=lambda m: len(m.margins) * m.margins.min(), default=None)
+    guides = [best, clearest] if clearest and len(best.margins) > 2 else [best]
     return [guide.fit for guide in guides if LEVEL in guide.fit.kinds]
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from .kinds import count_bends
 from .model import CURVE, FLAT, LINE, ON_A_TREND, Fit
+from ..noise.autoregression import whiten_in_place
 from ..noise.fitting import whitened_moments
 from ...core.arguments import Floats, Ints
 from ...core.compiled import kernel
@@ -21,7 +22,7 @@ from ...core.compiled import kernel
 # %% auto #0
 __all__ = ['PER_CHANGE', 'MOST_KURTOSIS', 'SHOCK_KURTOSIS', 'LONGEST_SIMULATED', 'STRONGEST_SIMULATED', 'CRITICAL_VALUES',
            'TAIL_SCALES', 'WORKING_LEVEL', 'PARTIAL_SHARE', 'gaussian_gain', 'restored_kurtosis', 'shock_gain',
-           'weigh_changes', 'Candidate', 'excess', 'Terms', 'surface_terms', 'log_tail', 'Pool']
+           'weigh_changes', 'Candidate', 'gain_by_shocks', 'excess', 'Terms', 'surface_terms', 'log_tail', 'Pool']
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #6e34b646
 PER_CHANGE = 2.0
@@ -92,7 +93,7 @@ class Candidate:
     kurtosis: Floats  # The excess kurtosis of each change's estimate.
     margins: Floats  # What each change gains, by Wald's statistic, beyond its own penalty.
     shares: Floats  # Of each change's evidence that lies in its first row.
-    kurtosis_as_shocks: float  # The mean κ r², if the changes are all shocks of the noise.
+    kurtosis_as_shocks: float  # The innovations' κ, if the changes are all shocks of the noise.
 
     @classmethod
     def of(cls, fit: Fit) -> Candidate:
@@ -110,8 +111,8 @@ class Candidate:
         changes = fit.positions, fit.kinds, fit.sizes, fit.variances
         # Weights flatten bursts that are noise all the same, so the plain tails count too.
         penalty, tails, margins = weigh_changes(*changes, shares, max(kurtoses), n)
-        as_shocks = restored_kurtosis(kurtoses[0], fit.sizes**2 / shocks, n) * np.sum(shares**2)
-        return cls(fit, penalty, tails, margins, shares, as_shocks / max(len(shares), 1))
+        as_shocks = restored_kurtosis(kurtoses[0], fit.sizes**2 / shocks, n)
+        return cls(fit, penalty, tails, margins, shares, as_shocks)
 
     @property
     def score(self) -> float:
@@ -124,6 +125,15 @@ class Candidate:
         return count_bends(self.fit.kinds)
 
     @cached_property
+    def shocks(self) -> dict[int, float]:
+        """The innovations of over three standard deviations, by row."""
+        z = whiten_in_place(self.fit.residuals(), *self.fit.noise[:2])
+        squares = np.square(z, dtype=np.float32)
+        squares *= self.fit.channel.weights
+        rows = np.flatnonzero(squares > 9 * self.fit.noise.variance)
+        return dict(zip(rows.tolist(), z[rows].tolist(), strict=True))
+
+    @cached_property
     def weakest_first(self) -> Floats:
         """For each k, the k-th least margin, and the total kurtosis and share of the k weakest."""
         order = self.margins.argsort()
@@ -131,6 +141,22 @@ class Candidate:
         return np.column_stack([self.margins[order], *totals])
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #3ef7154f
+def gain_by_shocks(claimant: Candidate, rival: Candidate) -> float:
+    """Return a model's gain over one with no change, with each large shock at its worth."""
+    fit, kurtosis = claimant.fit, claimant.kurtosis_as_shocks
+    n, taken, worth = len(fit.channel.x), 0.0, 0.0
+    for t, size in zip(fit.positions.tolist(), fit.sizes.tolist(), strict=True):
+        if z := rival.shocks.get(t):
+            weight = float(fit.channel.weights[t])
+            before, after = (weight * own**2 / fit.noise.variance for own in (z, z - size))
+            taken += (before - after) * fit.noise.variance
+            worth += shock_gain(before, kurtosis) - shock_gain(after, kurtosis)
+    left = max(
+        rival.fit.noise.variance - taken / n, min(fit.noise.variance, rival.fit.noise.variance)
+    )
+    return rival.fit.deviance - fit.deviance + n * math.log(left / rival.fit.noise.variance) + worth
+
+
 def excess(claimant: Candidate, rival: Candidate) -> float:
     """Return by how much a model beats one with fewer changes, after the penalties of both."""
     fit, added = claimant.fit, len(claimant.margins) - len(rival.margins)
@@ -138,7 +164,8 @@ def excess(claimant: Candidate, rival: Candidate) -> float:
     gain = (rival.fit.deviance - fit.deviance) * fit.free_rows / n / added
     each = gaussian_gain(gain, kurtoses / added)
     if len(rival.margins) == 0:
-        each = min(each, shock_gain(gain, claimant.kurtosis_as_shocks))
+        kurtosis = claimant.kurtosis_as_shocks * float(np.mean(claimant.shares**2))
+        each = min(each, shock_gain(gain, kurtosis), gain_by_shocks(claimant, rival) / added)
     penalty = claimant.penalty - rival.penalty
     if added > 1:
         trials = max(n * shares / added, added)
