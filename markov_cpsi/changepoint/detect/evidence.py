@@ -223,32 +223,31 @@ def surface_terms(claimant: Candidate, rival: Candidate) -> Terms:
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #2b8b4967
 CRITICAL_VALUES = Terms(
-    constant=6.35,
-    length=0.66,
-    memory=1.16,
-    memory_length=-0.17,
-    middling_memory=3.81,
-    memory_length_squared=0.39,
-    moving_average=0.11,
-    sloped_memory=2.95,
-    slopes_memory=1.28,
-    log_added=0.46,
-    several_memory=9.8,
-    several_length=3.16,
-    line=2.73,
-    line_strength=-1.07,
-    line_several=-11.19,
-    line_beside_changes=1.4,
-    curve=3.72,
-    curve_strength=-1.14,
-    curve_several=11.02,
-    curve_length=0.58,
-    exponential=6.59,
+    constant=5.69,
+    length=1.01,
+    memory=1.45,
+    memory_length=-0.34,
+    middling_memory=3.3,
+    memory_length_squared=0.29,
+    moving_average=0.67,
+    sloped_memory=3.8,
+    slopes_memory=0.76,
+    log_added=3.38,
+    several_memory=8.9,
+    several_length=0.89,
+    line=3.96,
+    line_strength=-1.17,
+    line_several=-4.03,
+    line_beside_changes=0.85,
+    curve=6.09,
+    curve_strength=-1.2,
+    curve_several=2.61,
+    curve_length=0.17,
+    exponential=5.47,
     beyond=2.0,
 )
-
 TAIL_SCALES = Terms(
-    constant=2.48, length=0.01, memory=0.81, memory_length=0.17, middling_memory=-0.6
+    constant=2.35, length=0.15, memory=0.69, memory_length=-0.1, middling_memory=0.06
 )
 
 
