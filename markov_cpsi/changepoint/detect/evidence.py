@@ -224,30 +224,30 @@ def surface_terms(claimant: Candidate, rival: Candidate) -> Terms:
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #2b8b4967
 CRITICAL_VALUES = Terms(
     constant=5.69,
-    length=1.01,
-    memory=1.45,
-    memory_length=-0.34,
-    middling_memory=3.3,
+    length=1.0,
+    memory=1.39,
+    memory_length=-0.31,
+    middling_memory=3.45,
     memory_length_squared=0.29,
-    moving_average=0.67,
-    sloped_memory=3.8,
-    slopes_memory=0.76,
-    log_added=3.38,
-    several_memory=8.9,
-    several_length=0.89,
-    line=3.96,
-    line_strength=-1.17,
-    line_several=-4.03,
-    line_beside_changes=0.85,
-    curve=6.09,
-    curve_strength=-1.2,
-    curve_several=2.61,
+    moving_average=0.65,
+    sloped_memory=3.88,
+    slopes_memory=0.84,
+    log_added=3.34,
+    several_memory=8.74,
+    several_length=0.96,
+    line=4.0,
+    line_strength=-1.18,
+    line_several=-4.44,
+    line_beside_changes=0.86,
+    curve=6.07,
+    curve_strength=-1.21,
+    curve_several=2.62,
     curve_length=0.17,
-    exponential=5.47,
+    exponential=5.53,
     beyond=2.0,
 )
 TAIL_SCALES = Terms(
-    constant=2.35, length=0.15, memory=0.69, memory_length=-0.1, middling_memory=0.06
+    constant=2.33, length=0.15, memory=0.7, memory_length=-0.12, middling_memory=0.17
 )
 
 
