@@ -181,6 +181,7 @@ def best_gain(
     return best, highest
 
 
+@kernel
 def split_gains(
     x: Floats, times: Times, weights: Weights, phi: float, sloped: bool, kind: int
 ) -> Floats:

@@ -11,16 +11,19 @@ from functools import cached_property
 
 import numpy as np
 
+from ..data.cleaned import Times
 from .evidence import Pool
 from .kinds import LEVEL, split_gains
 from .model import Fit
 from .variance import confirmed_changes
 from ..mosum.pruning import profile_drop
+from ..noise.autoregression import Weights
 from ...core.arguments import Floats, Ints
 from ...core.compiled import kernel
 
 # %% auto #0
-__all__ = ['Merged', 'Profile', 'location_profiles', 'significant_changes', 'variance_changes', 'joint_profile', 'merge_profiles']
+__all__ = ['Merged', 'Profile', 'slide_changes', 'location_profiles', 'significant_changes', 'variance_changes', 'joint_profile',
+           'merge_profiles']
 
 # %% ../../../nbs/03_changepoint/05_detect/09_location.ipynb #07561c43
 _DEEPEST = 60.0  # A position whose deviance is this far from the best is ruled out.
@@ -67,30 +70,51 @@ def _near_best(gains: Floats, scale: float) -> tuple[int, Floats]:
     return low, (highest - gains[low:high]) / scale
 
 # %% ../../../nbs/03_changepoint/05_detect/09_location.ipynb #2f04e1ce
-def location_profiles(fit: Fit, log_pvalues: Floats) -> list[Profile]:
-    """Move each change of `fit` between its neighbours, and record the deviance."""
-    c, x, (phi, variance, _) = fit.channel, fit.less(columns=True, trend=True), fit.memory
-    is_ar1 = len(fit.noise.reflections) == 1 and fit.noise.ma == 0
-    positions, firsts = np.unique(fit.positions, return_index=True)
-    bounds, profiles = [0, *positions.tolist(), len(x)], []
-    kinds, walds = (
-        np.add.reduceat(fit.kinds, firsts),
-        np.add.reduceat(fit.sizes**2 / fit.variances, firsts),
-    )
-    facts = kinds.tolist(), walds.tolist(), np.minimum.reduceat(log_pvalues, firsts).tolist()
-    for start, t, end, kind, wald, log_pvalue in zip(
-        bounds, bounds[1:], bounds[2:], *facts, strict=False
-    ):
+@kernel
+def slide_changes(
+    x: Floats,
+    times: Times,
+    weights: Weights,
+    positions: Ints,
+    kinds: Ints,
+    walds: Floats,
+    phi: float,
+    variance: float,
+    sloped: bool,
+    min_size: int,
+) -> list[tuple[Ints, Ints, Floats]]:
+    """Move each change between its neighbours; return its profile's rows, gaps and deviances."""
+    profiles = []
+    for j, t in enumerate(positions):
+        start = positions[j - 1] if j else 0
+        end = positions[j + 1] if j + 1 < len(positions) else len(x)
         gains = split_gains(
-            x[start:end], c.times[start:end], c.weights[start:end], phi, fit.degree > 0, kind
+            x[start:end], times[start:end], weights[start:end], phi, sloped, kinds[j]
         )
         # The profile takes the noise as AR(1), so it may claim no more than the full fit does.
-        scale = max(variance, gains[t - start] / wald)
-        low, deviances = _near_best(gains[c.min_size : end - start - c.min_size + 1], scale)
-        rows = c.times[start + c.min_size + low - 1 :][: len(deviances) + 1].astype(np.int64)
-        fitted = None if is_ar1 else int(c.times[t])
-        profiles.append(Profile(rows[1:], rows[:-1] + 1, deviances, kind, log_pvalue, fitted))
+        scale = max(variance, gains[t - start] / walds[j])
+        low, deviances = _near_best(gains[min_size : len(gains) - min_size + 1], scale)
+        rows = times[start + min_size + low - 1 :][: len(deviances) + 1].astype(np.int64)
+        profiles.append((rows[1:], rows[:-1] + 1, deviances))
     return profiles
+
+
+def location_profiles(fit: Fit, log_pvalues: Floats) -> list[Profile]:
+    """Return the profile of each change of `fit`; a change of two kinds has one."""
+    c, x = fit.channel, fit.less(columns=True, trend=True)
+    positions, firsts = np.unique(fit.positions, return_index=True)
+    kinds = np.add.reduceat(fit.kinds, firsts)
+    walds = np.add.reduceat(fit.sizes**2 / fit.variances, firsts)
+    slid = slide_changes(
+        x, c.times, c.weights, positions, kinds, walds, *fit.memory[:2], fit.degree > 0, c.min_size
+    )
+    is_ar1 = len(fit.noise.reflections) == 1 and fit.noise.ma == 0
+    fitted = [None] * len(slid) if is_ar1 else c.times[positions].tolist()
+    least = np.minimum.reduceat(log_pvalues, firsts).tolist()
+    return [
+        Profile(*own, kind, log_pvalue, t)
+        for own, kind, log_pvalue, t in zip(slid, kinds.tolist(), least, fitted, strict=True)
+    ]
 
 
 def significant_changes(
@@ -143,6 +167,13 @@ def joint_profile(a: Profile, b: Profile) -> tuple[Profile, float]:
 Merged = tuple[Profile, dict[int, Profile]]
 
 
+@kernel
+def _overlapping(spans: Ints, first: int, last: int, reach: int) -> list[int]:
+    return [
+        i for i in range(len(spans)) if spans[i, 0] < last + reach and spans[i, 1] > first - reach
+    ]
+
+
 def merge_profiles(found: list[list[Profile]], alpha: float, min_size: int) -> list[Merged]:
     """Join the changes of several series that may be at one position.
 
@@ -154,13 +185,11 @@ def merge_profiles(found: list[list[Profile]], alpha: float, min_size: int) -> l
     )
     limit = profile_drop(1 - max(alpha / (10 * max(len(items), 1)), 1e-12))
     merged: list[Merged] = []
-    firsts, lasts = np.empty(len(items)), np.empty(len(items))
+    spans = np.empty((len(items), 2), np.int64)
     for profile, source in items:
-        near = (firsts[: len(merged)] < profile.rows[-1] + min_size) & (
-            lasts[: len(merged)] > profile.gaps[0] - min_size
-        )
+        near = _overlapping(spans[: len(merged)], profile.gaps[0], profile.rows[-1], min_size)
         options = []
-        for i in near.nonzero()[0].tolist():
+        for i in near:
             if source not in merged[i][1]:
                 joint, cost = joint_profile(merged[i][0], profile)
                 if cost > limit and abs(merged[i][0].position - profile.position) < min_size:
@@ -174,6 +203,6 @@ def merge_profiles(found: list[list[Profile]], alpha: float, min_size: int) -> l
             i, joint = len(merged), profile
             merged.append((profile, {}))
         merged[i] = joint, merged[i][1] | {source: profile}
-        firsts[i], lasts[i] = joint.gaps[0], joint.rows[-1]
+        spans[i, 0], spans[i, 1] = joint.gaps[0], joint.rows[-1]
     by_position = {change[0].position: change for change in reversed(merged)}
     return [by_position[t] for t in sorted(by_position)]
