@@ -51,6 +51,13 @@ def test_exponential_growth_or_decay_is_no_bend(rate):
     assert share(lambda noise: mc.detect_changes(mean + noise(600)).change_points == [], 40) >= 0.9
 
 
+@pytest.mark.parametrize(
+    "mean", [15 * np.log(T + 5), 80 * ((T + 5) / 5) ** -0.3, -15 * np.log(605 - T)]
+)
+def test_a_learning_curve_is_not_cut_into_pieces(mean):
+    assert share(lambda noise: mc.detect_changes(mean + noise(600)).change_points == [], 40) >= 0.85
+
+
 def test_a_clear_step_in_a_long_series_is_still_tested_against_a_line():
     """The line here is 12 standard errors steep, and a step now and then fits it as well."""
     line = np.linspace(0, 0.55, 6000)
@@ -327,6 +334,12 @@ def test_a_long_series_of_one_variance_takes_under_four_times_its_size(n_channel
     y += jump * (np.arange(len(y)) // 1000 % 2)[:, None]
     found, peak = peak_memory(y)
     assert len(found.change_points) == (199 if jump else 0) and peak < 4 * y.nbytes
+
+
+def test_the_candidate_models_of_many_walks_are_not_all_kept(monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 1)  # Each thread holds one channel's models.
+    y = np.random.default_rng(1).standard_normal((20_000, 12)).cumsum(axis=0)
+    assert peak_memory(y)[1] < 4 * y.nbytes
 
 
 def test_a_season_takes_no_memory_for_its_columns():

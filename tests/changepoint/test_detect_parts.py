@@ -12,7 +12,6 @@ import markov_cpsi as mc
 from markov_cpsi.changepoint.data.cleaned import CleanedTable, fill_gaps
 from markov_cpsi.changepoint.data.outliers import lonely_rows
 from markov_cpsi.changepoint.data.series import as_series
-from markov_cpsi.changepoint.detect.analysis import reweighted
 from markov_cpsi.changepoint.detect.background import N_PHASES
 from markov_cpsi.changepoint.detect.channels import slow_factors
 from markov_cpsi.changepoint.detect.estimate import estimate_noise
@@ -92,14 +91,14 @@ def test_the_sparse_regression_is_the_dense_one(noise, seed):
 
 
 @pytest.mark.parametrize("noise", NOISES)
-@pytest.mark.parametrize("rate", [-6.0, 0.01, 3.0])
-def test_an_exponential_trend_under_crowded_steps_is_the_dense_regression(noise, rate):
-    c = replace(uneven_channel(np.random.default_rng(0), 1100), degrees=(1, 1), rate=rate)
+@pytest.mark.parametrize(("rate", "degree"), [(-6.0, 1), (0.01, 1), (3.0, 1), (-4.0, 4)])
+def test_an_exponential_trend_under_crowded_steps_is_the_dense_regression(noise, rate, degree):
+    c = uneven_channel(np.random.default_rng(0), 1100)
+    c = replace(c, degrees=(degree, degree), rate=rate)
     positions, s = np.arange(4, 1095, 11), (c.times - c.times[0]) / np.ptp(c.times)
     columns = [
         *(c.times >= c.times[positions, None]),
-        s**0,
-        np.expm1(rate * s),
+        *(np.expm1(rate * s) ** d for d in range(degree + 1)),
         *c.covariates[:, c.times],
     ]
     fit = fit_mean(c, positions, np.full(len(positions), LEVEL), noise)
@@ -127,7 +126,8 @@ def test_seasons_written_by_chunks_are_the_dense_regression(noise, dropped):
         Season(6.0, np.array([1, 3]), none),
     ):
         c = with_seasons(c, season)
-    c = reweighted(c, c.weights, np.arange(dropped))  # Outliers at an end must not move the edges.
+    # Outliers at an end must not move the edges.
+    c = replace(c, x=c.x[dropped:], times=c.times[dropped:], weights=c.weights[dropped:])
     columns = np.array(columns)[:, dropped:]
     fitted = columns.T @ dense_regression(c, columns, noise)[0]
     np.testing.assert_allclose(fit_mean(c, none, none, noise).residuals(), c.x - fitted, atol=1e-4)

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..data.cleaned import CleanedColumn, spread_slope
 from ..data.outliers import find_outliers
-from .background import NO_COVARIATES
+from .background import NO_COVARIATES, NO_SEASONS
 from .evidence import WORKING_LEVEL, Candidate, Pool
 from .kinds import LEVEL, count_bends
 from markov_cpsi.changepoint.detect.model import (
@@ -38,7 +38,7 @@ from ...core.arguments import Floats, Ints
 
 # %% auto #0
 __all__ = ['Settings', 'regular_period', 'has_peak', 'less_jumps', 'step_guides', 'search_with_seasons', 'spread_guide',
-           'hidden_outliers', 'reweighted', 'analyse', 'is_multiplicative']
+           'hidden_outliers', 'channels_to_redo', 'analyse', 'is_multiplicative']
 
 # %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #42e7b5a0
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,7 @@ def regular_period(fit: Fit) -> tuple[float, ...]:
 def has_peak(fit: Fit, n_channels: int) -> bool:
     """Whether the residuals may hold a season; in single precision, which spares memory."""
     spectrum = Spectrum(fit.residuals().astype(np.float32), fit.channel.times)
-    return len(spectrum.peaks(n_channels)) > 0
+    return len(spectrum.peak_places(n_channels)) > 0
 
 
 def less_jumps(fit: Fit) -> Floats:
@@ -159,34 +159,35 @@ def hidden_outliers(fit: Fit, weights: Weights, settings: Settings) -> Ints:
     return np.intersect1d(rows, find_outliers(residuals, settings.n_values, settings.min_size)[0])
 
 
-def reweighted(c: Channel, weights: Weights, outliers: Ints) -> Channel:
-    """Return the channel with these weights, and without these rows."""
-    if len(outliers) == 0:
-        return replace(c, weights=weights)
-    kept = np.delete(np.arange(len(c.x)), outliers)
-    return replace(c, x=c.x[kept], times=c.times[kept], weights=weights[kept])
+def channels_to_redo(best: Fit, weights: Weights, settings: Settings, turn: int) -> list[Channel]:
+    """Return the channel without and with its seasons, if it has new weights or outliers."""
+    c, outliers = best.channel, NO_CHANGES
+    if turn == 0 and best.noise.variance > c.floor:
+        outliers = hidden_outliers(best, weights, settings)
+    shifts = weights / c.weights
+    if len(outliers) == 0 and shifts.max() < 2 * shifts.min():
+        return []
+    c = replace(c, weights=weights, degrees=settings.degrees, rate=0.0)
+    if len(outliers):
+        kept = np.ones(len(c.x), bool)
+        kept[outliers] = False
+        c = replace(c, x=c.x[kept], times=c.times[kept], weights=weights[kept])
+    plain = replace(c, seasons=NO_SEASONS, penalty=0.0, periods=())
+    return [plain, c] if c.periods and not settings.periods else [c]
 
 # %% ../../../nbs/03_changepoint/05_detect/08_analysis.ipynb #b1131b06
 def analyse(column: CleanedColumn, settings: Settings) -> tuple[Pool, Pool | None]:
     """Return the candidate models of a channel's mean, and any of its variance."""
-    plain = settings.channel(column)
-    pool = Pool(search_with_seasons(plain, settings))
+    pool = Pool(search_with_seasons(settings.channel(column), settings))
     for turn in range(2):
         best = best_of(pool.models).fit
         guide = best if turn else spread_guide(pool.models)
         spread = search_spread(guide)
-        weights, outliers = local_weights(guide, spread), NO_CHANGES
-        if turn == 0 and best.noise.variance > plain.floor:
-            outliers = hidden_outliers(best, weights, settings)
-        shifts = weights / best.channel.weights
-        if len(outliers) == 0 and shifts.max() < 2 * shifts.min():
+        channels = channels_to_redo(best, local_weights(guide, spread), settings, turn)
+        if not channels:
             break
-        channels = {
-            c.periods: c for c in (plain, best.channel) if c.periods or not settings.periods
-        }
-        plain = reweighted(plain, weights, outliers)
-        fresh = (replace(c, degrees=plain.degrees, rate=0.0) for c in channels.values())
-        pool = Pool([m for c in fresh for m in search(reweighted(c, weights, outliers))])
+        del pool  # Its models may take several times the memory of the series.
+        pool = Pool([model for c in channels for model in search(c)])
     chosen = pool.models[pool.choose(WORKING_LEVEL)].fit
     if spread is not None and chosen is not guide:  # It must rest on significant changes alone.
         spread = search_spread(chosen)

@@ -21,6 +21,7 @@ from markov_cpsi.changepoint.detect.location import (
     variance_changes,
 )
 from .model import Fit
+from .search import best_of
 from markov_cpsi.changepoint.noise.factors import (
     clipped,
     mix,
@@ -35,7 +36,7 @@ from ...core.arguments import Floats
 from ...core.threads import map_on_threads
 
 # %% auto #0
-__all__ = ['beats_memory', 'slow_factors', 'combinations', 'Searched', 'search_column', 'search_channels']
+__all__ = ['beats_memory', 'slow_factors', 'combinations', 'Searched', 'nearest_rival', 'search_column', 'search_channels']
 
 # %% ../../../nbs/03_changepoint/05_detect/10_channels.ipynb #a7322edd
 def beats_memory(sample: Floats) -> bool:
@@ -90,10 +91,23 @@ def combinations(channels: list[Floats]) -> tuple[list[Floats], list[Floats], in
 class Searched:
     """What the search of one series leaves behind."""
 
-    pool: Pool
     fit: Fit  # The model that was chosen.
+    rival: Fit | None
+    log_pvalue: float  # Of no change, allowing for its share of α.
     changes: list[Profile]
     variance_changes: list[Profile]
+
+
+_CLOSE = 0.005, 0.2  # Between these p-values, the call between change and no change is close.
+
+
+def nearest_rival(pool: Pool, chosen: Fit, n_channels: int) -> Fit | None:
+    """Return the other side of "change or no change", if it explains the channel nearly as well."""
+    if not _CLOSE[0] < math.exp(pool.log_pvalues.min()) * n_channels < _CLOSE[1]:
+        return None
+    if len(chosen.kinds):
+        return best_of(model for model in pool.models if len(model.margins) == 0).fit
+    return pool.models[pool.log_pvalues.argmin()].fit
 
 
 def search_column(
@@ -103,7 +117,8 @@ def search_column(
     pool, spread = analyse(column, settings)
     fit, changes = significant_changes(pool, log_alpha, log_share)
     spreads = variance_changes(spread, log_alpha, -math.log(n_channels)) if spread else []
-    return Searched(pool, fit, changes, spreads)
+    rival = nearest_rival(pool, fit, n_channels)
+    return Searched(fit, rival, pool.log_pvalues.min() - log_share, changes, spreads)
 
 # %% ../../../nbs/03_changepoint/05_detect/10_channels.ipynb #e7a6a538
 def search_channels(
@@ -132,14 +147,13 @@ def search_channels(
             own = searched[place] = search_column(
                 source, settings, math.log(alpha), log_share, len(columns)
             )
-            return own.changes, own.pool.log_pvalues.min() - log_share
+            return own.changes, own.log_pvalue
         column = clean_column(combined(source), settings.n_values, settings.min_size)
         if not column.unit:
             return [], 0.0
         pool, _ = analyse(column, settings)
-        return significant_changes(pool, math.log(alpha), log_share)[
-            1
-        ], pool.log_pvalues.min() - log_share
+        _, changes = significant_changes(pool, math.log(alpha), log_share)
+        return changes, pool.log_pvalues.min() - log_share
 
     jobs = [(source, -math.log(len(groups) * len(group))) for group in groups for source in group]
     found = map_on_threads(search_one, list(enumerate(jobs)), n_rows * len(jobs) * (n_rows > 5000))

@@ -14,7 +14,6 @@ import numpy as np
 
 from .kinds import count_bends
 from .model import CURVE, FLAT, LINE, ON_A_TREND, Fit
-from ..noise.autoregression import whiten_in_place
 from ..noise.fitting import whitened_moments
 from ...core.arguments import Floats, Ints
 from ...core.compiled import kernel
@@ -127,7 +126,7 @@ class Candidate:
     @cached_property
     def shocks(self) -> dict[int, float]:
         """The innovations of over three standard deviations, by row."""
-        z = whiten_in_place(self.fit.residuals(), *self.fit.noise[:2])
+        z = self.fit.innovations()
         squares = np.square(z, dtype=np.float32)
         squares *= self.fit.channel.weights
         rows = np.flatnonzero(squares > 9 * self.fit.noise.variance)
@@ -196,6 +195,7 @@ class Terms(NamedTuple):
     curve_strength: float = 0.0
     curve_several: float = 0.0
     curve_length: float = 0.0
+    curve_bends: float = 0.0
     exponential: float = 0.0
     beyond: float = 0.0
 
@@ -209,14 +209,15 @@ def surface_terms(claimant: Candidate, rival: Candidate) -> Terms:
     fit, other, added = claimant.fit, rival.fit, len(claimant.margins) - len(rival.margins)
     n, u, several = len(fit.channel.x), other.memory[2], added > 1
     length = math.log(min(n, LONGEST_SIMULATED) / 200)
-    slopes = max(claimant.n_bends - rival.n_bends, 0) + (fit.shape > other.shape == FLAT)
+    bends = max(claimant.n_bends - rival.n_bends, 0)
+    slopes = bends + (fit.shape > other.shape == FLAT)
     line, curve = fit.shape < other.shape == LINE, fit.shape < other.shape == CURVE
     strength = min(math.sqrt(max(claimant.weakest_first[added - 1, 0], 0)), STRONGEST_SIMULATED)
     return Terms(
         *(1, length, u, u * length, u * (1 - u), u * length**2, other.noise.ma > 0),
         *((slopes > 0) * u, slopes * u, math.log(max(added, 1)), several * u, several * length),
         *(line, line * strength, line * several, line * (len(rival.margins) > 0)),
-        *(curve, curve * strength, curve * several, curve * length),
+        *(curve, curve * strength, curve * several, curve * length, curve * (bends > 1)),
         curve * (other.channel.rate != 0),
         u * math.log(max(n / LONGEST_SIMULATED, 1)),
     )
@@ -243,6 +244,7 @@ CRITICAL_VALUES = Terms(
     curve_strength=-1.21,
     curve_several=2.62,
     curve_length=0.17,
+    curve_bends=8.0,
     exponential=5.53,
     beyond=2.0,
 )
@@ -275,14 +277,14 @@ class Pool:
     def __init__(self, models: list[Candidate]) -> None:
         self.models, counts = models, np.array([len(m.margins) for m in models])
         rivals, claimants = np.nonzero(counts[:, None] < counts)
-        pairs = [(models[j], models[k]) for j, k in zip(claimants, rivals, strict=True)]
         beaten = np.full((len(models), len(models)), -np.inf)  # Rival × claimant.
         self.own = [m.margins for m in models]  # For each change of each model.
-        if pairs:
-            beaten[rivals, claimants] = log_tail(
-                np.array([excess(*pair) for pair in pairs]),
-                np.array([surface_terms(*pair) for pair in pairs]),
-            )
+        if len(rivals):
+            excesses, terms = np.empty(len(rivals)), np.empty((len(rivals), len(Terms._fields)))
+            for i, (j, k) in enumerate(zip(claimants.tolist(), rivals.tolist(), strict=True)):
+                pair = models[j], models[k]
+                excesses[i], terms[i] = excess(*pair), surface_terms(*pair)
+            beaten[rivals, claimants] = log_tail(excesses, terms)
             alone = np.array([surface_terms(m, m) for m in models if len(m.margins)])
             margins = log_tail(np.concatenate(self.own), alone, counts[counts > 0])
             self.own = np.split(margins, counts.cumsum()[:-1])

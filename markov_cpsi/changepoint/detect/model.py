@@ -27,6 +27,7 @@ from markov_cpsi.changepoint.noise.autoregression import (
     Weights,
     gaussian_deviance,
     memory,
+    whiten_in_place,
 )
 from ..noise.fitting import fit_noise
 from ...core.arguments import Floats, Ints
@@ -34,7 +35,8 @@ from ...core.compiled import kernel
 
 # %% auto #0
 __all__ = ['MOST_DEGREE', 'FLAT', 'LINE', 'CURVE', 'NO_CHANGES', 'ON_A_TREND', 'Channel', 'Fit', 'trend_penalty',
-           'background_penalty', 'choose_degree', 'fit_mean', 'straight_fit', 'growth_rate', 'fit_model']
+           'background_penalty', 'choose_degree', 'fit_mean', 'straight_fit', 'growth_rate', 'in_exponential_time',
+           'fit_model']
 
 # %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #bb475e5c
 MOST_DEGREE = 8
@@ -57,7 +59,7 @@ class Channel:
     penalty: float = 0.0  # For the seasons.
     periods: tuple[float, ...] = ()
     degrees: tuple[int, int] = (0, MOST_DEGREE)  # The lowest and highest degree of the trend.
-    rate: float = 0.0  # If not zero, the trend is exponential, and grows exp(rate) times.
+    rate: float = 0.0  # If not zero, the trend is in an exponential, which grows exp(rate) times.
     white: bool = False  # Whether the noise is known to be independent.
     min_size: int = 3
 
@@ -106,6 +108,10 @@ class Fit:
             c.x, c.times, self.tents, c.covariates, c.seasons, c.rate, self.coefficients
         )
 
+    def innovations(self) -> Floats:
+        """Return the errors of predicting each row from the fitted mean and the rows before it."""
+        return whiten_in_place(self.residuals(), self.noise.reflections, self.noise.ma)
+
     @property
     def shape(self) -> int:
         """Whether the trend is `FLAT`, a `LINE` or a `CURVE`."""
@@ -138,7 +144,7 @@ def trend_penalty(degree: int, n_rows: int, n_changes: int) -> float:
 
 
 def background_penalty(c: Channel, degree: int, n_changes: int) -> float:
-    """Return the penalty of the seasons and the trend; an exponential costs as a parabola does."""
+    """Return the penalty of the seasons and the trend; a rate costs as a further degree does."""
     return c.penalty + trend_penalty(degree + bool(c.rate), len(c.x), n_changes)
 
 
@@ -213,6 +219,12 @@ def growth_rate(line: Fit) -> float:
         curves -= curves.mean(axis=1, keepdims=True)
         rate, reach = rates[np.argmax((curves @ x) ** 2 / np.sum(curves**2, axis=1))], reach / 6
     return float(rate)
+
+# %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #526c6757
+def in_exponential_time(c: Channel, x: Floats, highest: int) -> Channel:
+    """Return the channel with a trend of up to this degree in the exponential nearest `x`."""
+    rate = growth_rate(straight_fit(replace(c, x=x)))
+    return replace(c, degrees=(1, highest if abs(rate) < _MOST_RATE / 2 else 1), rate=rate)
 
 # %% ../../../nbs/03_changepoint/05_detect/02_model.ipynb #3efdf50a
 def fit_model(

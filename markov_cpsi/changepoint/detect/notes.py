@@ -5,41 +5,27 @@
 # %% ../../../nbs/03_changepoint/05_detect/55_notes.ipynb #bb729358
 from __future__ import annotations
 
-import math
 from collections.abc import Hashable, Mapping
 
 import numpy as np
 import pandas as pd
 
-from .evidence import Pool
 from .model import LINE, Fit
 from ...core.results import format_label
 from ...core.wording import counted, listing
 
 # %% auto #0
-__all__ = ['nearest_rival', 'by_channel_note', 'background_sentence', 'outlier_note', 'noise_note']
+__all__ = ['model_name', 'by_channel_note', 'background_sentence', 'outlier_note', 'noise_note']
 
 # %% ../../../nbs/03_changepoint/05_detect/55_notes.ipynb #375beae7
-def _model_name(fit: Fit, index: pd.Index) -> str:
+def model_name(fit: Fit, index: pd.Index) -> str:
+    """Name a model by its changes or, if it has none, by its trend."""
     places = [format_label(label) for label in index[fit.channel.times[np.unique(fit.positions)]]]
     if places:
         return f"{'a change' if len(places) == 1 else 'changes'} at {listing(places, 3)}"
     if fit.degree:
         return "a straight trend" if fit.shape == LINE else "a smooth curve"
     return "a model with no change"
-
-
-_CLOSE = 0.005, 0.2  # Between these p-values, the call between change and no change is close.
-
-
-def nearest_rival(pool: Pool, chosen: Fit, index: pd.Index, n_channels: int) -> str:
-    """Name the other side of "change or no change", if it explains the channel nearly as well."""
-    claimant = int(pool.log_pvalues.argmin())
-    if not _CLOSE[0] < math.exp(pool.log_pvalues[claimant]) * n_channels < _CLOSE[1]:
-        return ""
-    nulls = [k for k, model in enumerate(pool.models) if len(model.margins) == 0]
-    rival = min(nulls, key=lambda k: pool.models[k].score) if len(chosen.kinds) else claimant
-    return _model_name(pool.models[rival].fit, index)
 
 # %% ../../../nbs/03_changepoint/05_detect/55_notes.ipynb #71ce02bc
 def by_channel_note(what: Mapping[Hashable, str], n_channels: int, sentence: str) -> str:

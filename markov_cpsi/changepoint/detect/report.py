@@ -17,10 +17,9 @@ from .channels import Searched
 from .kinds import KIND_NAMES, KINDS, count_bends
 from .location import Merged
 from .model import LINE, Fit
-from .notes import nearest_rival
+from .notes import model_name
 from .season import main_periods
 from .sizes import Sizes, in_user_units
-from .variance import innovations
 from ..noise.autoregression import autocovariances, predictors
 from ...core.arguments import Floats
 from ...core.threads import map_on_threads
@@ -83,7 +82,7 @@ def describe_variances(
         mine = [(change.position, parts[i].log_pvalue) for change, parts in changes if i in parts]
         if mine:
             c, column, name = own.fit.channel, table.searched[i], series.channels[table.kept[i]]
-            squares = segment_means(innovations(own.fit) ** 2, c.times, [t for t, _ in mine])
+            squares = segment_means(own.fit.innovations() ** 2, c.times, [t for t, _ in mine])
             sd = np.sqrt(squares * autocovariances(*own.fit.noise[:2], 1.0, 2)[0]) * column.unit
             if column.logged:
                 sd *= segment_means(column.restore(c.x), c.times, [t for t, _ in mine])
@@ -178,7 +177,8 @@ def describe_channels(
                 outliers = np.union1d(outliers, np.setdiff1d(column.times, fit.channel.times))
             if own.fit.memory[2] > _WANDERING:
                 misfits[name] = "a slow drift, like a random walk"
-            rivals[name] = nearest_rival(own.pool, own.fit, index, len(searched))
+            if own.rival:
+                rivals[name] = model_name(own.rival, index)
         noises.append([noise[0] * abs(unit), *noise[1:]])
         with np.errstate(over="ignore"):  # The variance of values near 1e200 is not a float.
             gammas.append(gamma * unit * unit)
@@ -194,5 +194,5 @@ def describe_channels(
         "outlier_cells": np.array(sorted(cells), dtype=np.int64).reshape(-1, 2),
         "set_aside": {channels[i]: why for i, why in sorted(table.set_aside.items())},
         "misfits": misfits,
-        "rivals": {name: rival for name, rival in rivals.items() if rival},
+        "rivals": rivals,
     }

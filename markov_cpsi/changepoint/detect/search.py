@@ -20,7 +20,7 @@ from markov_cpsi.changepoint.detect.model import (
     Fit,
     fit_mean,
     fit_model,
-    growth_rate,
+    in_exponential_time,
     straight_fit,
 )
 from markov_cpsi.changepoint.detect.proposals import (
@@ -39,12 +39,11 @@ __all__ = ['LONG', 'Models', 'Changes', 'no_change_models', 'weakest', 'is_settl
 
 # %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #9e422f09
 def no_change_models(c: Channel) -> list[Candidate]:
-    """Return the best flat mean, line, polynomial and exponential, if the channel allows them."""
+    """Return the best flat mean, line and curve of either kind, if the channel allows them."""
     low, high = c.degrees
     channels = [replace(c, degrees=(d, d)) for d in (0, 1) if low <= d <= high]
     if high > 1 and len(c.x) >= 20:
-        rate = growth_rate(straight_fit(c))
-        channels += [replace(c, degrees=(2, high)), replace(c, degrees=(1, 1), rate=rate)]
+        channels += [replace(c, degrees=(2, high)), in_exponential_time(c, c.x, high)]
     return [Candidate.of(fit_model(own)) for own in channels]
 
 # %% ../../../nbs/03_changepoint/05_detect/05_search.ipynb #e3673ba5
@@ -157,8 +156,7 @@ def other_trends(c: Channel, fit: Fit) -> list[Candidate]:
     lowest = max(c.degrees[0], least_degree(fit.kinds))
     channels = [replace(c, degrees=(d, d)) for d in (0, 1) if lowest <= d < fit.degree]
     if fit.degree > 1 and count_bends(fit.kinds) == 0:
-        rate = growth_rate(straight_fit(replace(c, x=fit.less(changes=True))))
-        channels.append(replace(c, degrees=(1, 1), rate=rate))
+        channels.append(in_exponential_time(c, fit.less(changes=True), fit.degree - 1))
     return [Candidate.of(fit_model(own, fit.positions, fit.kinds, fit.noise)) for own in channels]
 
 

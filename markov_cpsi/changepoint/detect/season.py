@@ -117,17 +117,19 @@ class Spectrum:
             np.interp(frequencies, self.centres, self.heights) * self._shape(frequencies)
         )
 
-    def peaks(self, n_channels: int = 1) -> list[float]:
-        """Return the periods of the tallest and the most significant peak, if any stands out."""
+    def peak_places(self, n_channels: int) -> Ints:
+        """Return the places in `power` that stand out from the noise."""
         first = math.ceil(FEWEST_CYCLES * self.length / self.span)
         bar = max(math.log(self.span) + 3, 1.4 * math.log(self.span)) + math.log(n_channels)
         # A cheap sieve first: no band's level falls far below its value at the centre.
         sieve = (bar / 4 * self.level(self.centres)).astype(np.float32).repeat(self.widths)
         tall = first + np.flatnonzero(self.power[first:] > sieve[first - 1 :])
-        tall = tall[
-            self.power[tall]
-            >= np.maximum(bar * self.level(tall / self.length), self.power[tall - 1])
-        ]
+        bars = np.maximum(bar * self.level(tall / self.length), self.power[tall - 1])
+        return np.asarray(tall[self.power[tall] >= bars])
+
+    def peaks(self, n_channels: int = 1) -> list[float]:
+        """Return the periods of the tallest and the most significant peak, if any stands out."""
+        tall = self.peak_places(n_channels)
         heights = self.power[tall], self.power[tall] / self.level(tall / self.length)
         chosen = dict.fromkeys(int(tall[own.argmax()]) for own in heights if len(tall))
         return [

@@ -18,29 +18,21 @@ from .least_squares import dot
 from .model import Channel, Fit, fit_mean, straight_fit
 from .proposals import mosum_proposals
 from .search import LONG, search
-from ..noise.autoregression import WHITE, Weights, whiten_in_place
+from ..noise.autoregression import WHITE, Weights
 from ...core.arguments import Floats
 from ...core.compiled import kernel
 
 # %% auto #0
-__all__ = ['SHORTEST_SPELL', 'innovations', 'search_spread', 'variance_gains', 'confirmed_changes', 'spell_variances',
-           'local_weights']
+__all__ = ['SHORTEST_SPELL', 'search_spread', 'variance_gains', 'confirmed_changes', 'spell_variances', 'local_weights']
 
 # %% ../../../nbs/03_changepoint/05_detect/07_variance.ipynb #4b64a170
 SHORTEST_SPELL = 10
-
-
-def innovations(fit: Fit) -> Floats:
-    """Return the errors of predicting each row from the fitted mean and the rows before it."""
-    return whiten_in_place(fit.residuals(), fit.noise.reflections, fit.noise.ma)
-
-
 _LEAST_MARGIN = 7.0  # A little under what a change must gain to be reported.
 
 
 def search_spread(fit: Fit) -> Pool | None:
     """Search the sizes of the innovations for changes; return None if there is plainly none."""
-    spread = innovations(fit)
+    spread = fit.innovations()
     np.abs(spread, out=spread)
     if len(spread) < 2 * SHORTEST_SPELL or spread.max() ** 2 <= 100 * fit.channel.floor:
         return None
@@ -98,7 +90,7 @@ def spell_variances(fit: Fit, spread: Fit) -> Floats:
     placed = [first + gains.argmax() for _, first, gains in confirmed_changes(spread)]
     bounds = np.array([0, *placed, len(fit.channel.x)])
     # Differences, since a mean that was overfitted to a noisy spell hardly changes them.
-    squares, lengths = innovations(fit), np.diff(bounds)
+    squares, lengths = fit.innovations(), np.diff(bounds)
     squares[1:] -= squares[:-1]
     squares *= squares / 2
     means = np.add.reduceat(squares, bounds[:-1]) / np.maximum(lengths - 4, 1)
