@@ -181,7 +181,6 @@ class Terms(NamedTuple):
     memory_length: float
     middling_memory: float
     memory_length_squared: float = 0.0
-    moving_average: float = 0.0
     sloped_memory: float = 0.0
     slopes_memory: float = 0.0
     log_added: float = 0.0
@@ -214,7 +213,7 @@ def surface_terms(claimant: Candidate, rival: Candidate) -> Terms:
     line, curve = fit.shape < other.shape == LINE, fit.shape < other.shape == CURVE
     strength = min(math.sqrt(max(claimant.weakest_first[added - 1, 0], 0)), STRONGEST_SIMULATED)
     return Terms(
-        *(1, length, u, u * length, u * (1 - u), u * length**2, other.noise.ma > 0),
+        *(1, length, u, u * length, u * (1 - u), u * length**2),
         *((slopes > 0) * u, slopes * u, math.log(max(added, 1)), several * u, several * length),
         *(line, line * strength, line * several, line * (len(rival.margins) > 0)),
         *(curve, curve * strength, curve * several, curve * length, curve * (bends > 1)),
@@ -224,32 +223,31 @@ def surface_terms(claimant: Candidate, rival: Candidate) -> Terms:
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #2b8b4967
 CRITICAL_VALUES = Terms(
-    constant=5.69,
-    length=1.0,
-    memory=1.39,
-    memory_length=-0.31,
-    middling_memory=3.45,
-    memory_length_squared=0.29,
-    moving_average=0.65,
-    sloped_memory=3.88,
-    slopes_memory=0.84,
-    log_added=3.34,
-    several_memory=8.74,
-    several_length=0.96,
-    line=4.0,
-    line_strength=-1.18,
+    constant=5.8,
+    length=1.03,
+    memory=1.18,
+    memory_length=-0.35,
+    middling_memory=5.85,
+    memory_length_squared=0.23,
+    sloped_memory=5.19,
+    slopes_memory=0.22,
+    log_added=2.84,
+    several_memory=9.66,
+    several_length=1.31,
+    line=6.15,
+    line_strength=-1.55,
     line_several=-4.44,
-    line_beside_changes=0.86,
-    curve=6.07,
-    curve_strength=-1.21,
-    curve_several=2.62,
-    curve_length=0.17,
-    curve_bends=8.0,
-    exponential=5.53,
+    line_beside_changes=-0.12,
+    curve=5.59,
+    curve_strength=-1.19,
+    curve_several=-0.41,
+    curve_length=0.51,
+    curve_bends=10.5,
+    exponential=5.95,
     beyond=2.0,
 )
 TAIL_SCALES = Terms(
-    constant=2.33, length=0.15, memory=0.7, memory_length=-0.12, middling_memory=0.17
+    constant=2.39, length=0.17, memory=0.69, memory_length=-0.16, middling_memory=0.17
 )
 
 
