@@ -103,7 +103,8 @@ def detect_changes(
     variance is constant in spells. A model is reported only if it beats every candidate model
     with fewer changes, a plain trend and a wandering noise included. The p-values come from
     simulations of series with no change, and are approximate. A faint random walk under white
-    noise cannot always be told from small steps.
+    noise cannot always be told from small steps, nor can the large shocks of persistent,
+    heavy-tailed noise.
 
     References
     ----------
