@@ -66,7 +66,7 @@ calibrate: $(VENV)/.extra-dev $(VENV)/.extra-bench
 	$(BIN)/nbdev-clean
 
 bench: $(VENV)/.extra-dev $(VENV)/.extra-bench
-	MARKOV_CPSI_FULL=1 $(BIN)/nbdev-test nbs/09_performance --save --flags peers --cell-timeout 0 --verbose
+	MARKOV_CPSI_FULL=1 $(BIN)/nbdev-test nbs/09_performance --save --flags peers --cell-timeout 0
 	$(BIN)/nbdev-clean
 
 $(VENV)/.package: settings.ini constraints.txt
