@@ -19,12 +19,15 @@ import markov_cpsi as mc
 
 ROOT = Path(mc.__file__).parents[1]
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-PIXELS = """image => {
+# One call, so that the image cannot be replaced between the check and the reading.
+FINISHED_FIGURE = """image => {
+    const is_drawing = image.closest(".cpsi-lab").classList.contains("cpsi-busy");
+    if (is_drawing || !image.complete || !image.naturalWidth) return null;
     const canvas = new OffscreenCanvas(image.naturalWidth, image.naturalHeight);
     const pen = canvas.getContext("2d");
     pen.drawImage(image, 0, 0);
     const pixels = pen.getImageData(0, 0, canvas.width, canvas.height).data;
-    return pixels.reduce((hash, value) => (31 * hash + value) | 0, 0);
+    return [image.src, pixels.reduce((hash, value) => (31 * hash + value) | 0, 0)];
 }"""
 
 
@@ -129,13 +132,12 @@ def upload(page, lab, name, content):
 
 
 def expect_new_figure(lab, action):
-    def pixels():
-        figure.evaluate("image => image.decode()")
-        return figure.evaluate(PIXELS)
+    def source_and_pixels():
+        return lab.page.wait_for_function(FINISHED_FIGURE, arg=figure.element_handle()).json_value()
 
     figure = lab.locator(".cpsi-figure")
-    before, source = pixels(), figure.get_attribute("src")
+    source, before = source_and_pixels()
     action()
     expect(figure).not_to_have_attribute("src", source)
-    assert pixels() != before
+    assert source_and_pixels()[1] != before
     expect(lab.locator(".cpsi-error")).to_have_count(0)
