@@ -72,6 +72,16 @@ def test_the_large_shocks_of_persistent_noise_are_seldom_changes(phi, n_rows):
     assert np.mean([len(own) > 0 for own in found]) <= 0.2
 
 
+@pytest.mark.parametrize("phi", [0.9, 1])
+def test_large_shocks_beside_real_steps_are_seldom_further_changes(phi):
+    shocks, changes = np.random.default_rng(0).standard_t(4, (50, 1000)), {250, 480, 770}
+    steps = 30 * (np.searchsorted(sorted(changes), np.arange(1000), "right") % 2)
+    series = steps + lfilter([1], [1, -phi], shocks)
+    found = [set(mc.detect_changes(y).change_points) for y in series]
+    assert np.mean([changes <= own for own in found]) >= 0.9
+    assert np.mean([len(own) > len(changes) for own in found]) <= 0.2
+
+
 @pytest.mark.parametrize("changes", [[150], [100, 220]])
 def test_jumps_stand_out_in_a_walk_of_normal_steps(changes):
     jumps = 10 * np.isin(np.arange(300), changes)

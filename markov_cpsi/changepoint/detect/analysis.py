@@ -14,7 +14,7 @@ import numpy as np
 from ..data.cleaned import CleanedColumn, spread_slope
 from ..data.outliers import find_outliers
 from .background import NO_COVARIATES, NO_SEASONS
-from .evidence import WORKING_LEVEL, Candidate, Pool
+from .evidence import Candidate, Pool
 from .kinds import LEVEL, count_bends
 from markov_cpsi.changepoint.detect.model import (
     LINE,
@@ -32,7 +32,12 @@ from markov_cpsi.changepoint.detect.season import (
     find_seasons,
     with_seasons,
 )
-from .variance import SHORTEST_SPELL, local_weights, search_spread
+from markov_cpsi.changepoint.detect.variance import (
+    SHORTEST_SPELL,
+    has_bursts,
+    local_weights,
+    search_spread,
+)
 from ..noise.autoregression import Weights
 from ...core.arguments import Floats, Ints
 
@@ -187,8 +192,9 @@ def analyse(column: CleanedColumn, settings: Settings) -> tuple[Pool, Pool | Non
         if not channels:
             break
         del pool  # Its models may take several times the memory of the series.
-        pool = Pool([model for c in channels for model in search(c)])
-    chosen = pool.models[pool.choose(WORKING_LEVEL)].fit
+        bursts = spread is not None and has_bursts(spread.working_fit)
+        pool = Pool([model for c in channels for model in search(replace(c, bursts=bursts))])
+    chosen = pool.working_fit
     if spread is not None and chosen is not guide:  # It must rest on significant changes alone.
         spread = search_spread(chosen)
     return pool, spread

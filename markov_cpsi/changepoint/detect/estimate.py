@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.cleaned import CleanedTable
-from .evidence import WORKING_LEVEL, Pool
+from .evidence import Pool
 from .model import Channel, Fit
 from .search import search
 from ..noise.autoregression import autocovariances, debiased
@@ -32,7 +32,7 @@ __all__ = ['stepped_fit', 'estimate_noise']
 def stepped_fit(x: Floats) -> Fit:
     """Return the model of significant steps and noise that the detector gives to `x`."""
     pool = Pool(search(replace(Channel.of(x - x.mean()), degrees=(0, 0))))
-    return pool.models[pool.choose(WORKING_LEVEL)].fit
+    return pool.working_fit
 
 # %% ../../../nbs/03_changepoint/05_detect/56_estimate.ipynb #a390b790
 def estimate_noise(table: CleanedTable, h: int) -> tuple[Floats, Floats, float]:

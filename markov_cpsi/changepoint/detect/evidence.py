@@ -92,7 +92,8 @@ class Candidate:
     kurtosis: Floats  # The excess kurtosis of each change's estimate.
     margins: Floats  # What each change gains, by Wald's statistic, beyond its own penalty.
     shares: Floats  # Of each change's evidence that lies in its first row.
-    kurtosis_as_shocks: float  # The innovations' κ, if the changes are all shocks of the noise.
+    noise_kurtosis: float  # The innovations' κ.
+    kurtosis_as_shocks: float  # The same, if the changes are all shocks of the noise.
 
     @classmethod
     def of(cls, fit: Fit) -> Candidate:
@@ -111,7 +112,7 @@ class Candidate:
         # Weights flatten bursts that are noise all the same, so the plain tails count too.
         penalty, tails, margins = weigh_changes(*changes, shares, max(kurtoses), n)
         as_shocks = restored_kurtosis(kurtoses[0], fit.sizes**2 / shocks, n)
-        return cls(fit, penalty, tails, margins, shares, as_shocks)
+        return cls(fit, penalty, tails, margins, shares, kurtoses[0], as_shocks)
 
     @property
     def score(self) -> float:
@@ -124,50 +125,66 @@ class Candidate:
         return count_bends(self.fit.kinds)
 
     @cached_property
-    def shocks(self) -> dict[int, float]:
-        """The innovations of over three standard deviations, by row."""
+    def shocks(self) -> tuple[Ints, Floats]:
+        """The rows and the values of the innovations of over three standard deviations."""
         z = self.fit.innovations()
         squares = np.square(z, dtype=np.float32)
         squares *= self.fit.channel.weights
         rows = np.flatnonzero(squares > 9 * self.fit.noise.variance)
-        return dict(zip(rows.tolist(), z[rows].tolist(), strict=True))
+        return rows, z[rows]
 
     @cached_property
     def weakest_first(self) -> Floats:
-        """For each k, the k-th least margin, and the total kurtosis and share of the k weakest."""
+        """For each k, the k-th least margin, and the mean κ′, r and r² of the k weakest changes."""
         order = self.margins.argsort()
-        totals = self.kurtosis[order].cumsum(), self.shares[order].cumsum()
-        return np.column_stack([self.margins[order], *totals])
+        figures = np.array([self.kurtosis, self.shares, self.shares**2])[:, order]
+        means = figures.cumsum(axis=1) / np.arange(1, len(order) + 1)
+        return np.column_stack([self.margins[order], *means])
 
 # %% ../../../nbs/03_changepoint/05_detect/03_evidence.ipynb #3ef7154f
+@kernel
+def _absorbed(
+    rows: Ints, shocks: Floats, positions: Ints, sizes: Floats, precisions: Floats, kurtosis: float
+) -> tuple[float, float]:
+    """Return what changes gain from the shocks at which they begin, and what that is worth."""
+    gain = worth = 0.0
+    for j, place in enumerate(np.searchsorted(rows, positions)):
+        if place < len(rows) and rows[place] == positions[j]:
+            before = precisions[j] * shocks[place] ** 2
+            after = precisions[j] * (shocks[place] - sizes[j]) ** 2
+            gain += before - after
+            worth += shock_gain(before, kurtosis) - shock_gain(after, kurtosis)
+    return gain, worth
+
+
 def gain_by_shocks(claimant: Candidate, rival: Candidate) -> float:
     """Return a model's gain over one with no change, with each large shock at its worth."""
-    fit, kurtosis = claimant.fit, claimant.kurtosis_as_shocks
-    n, taken, worth = len(fit.channel.x), 0.0, 0.0
-    for t, size in zip(fit.positions.tolist(), fit.sizes.tolist(), strict=True):
-        if z := rival.shocks.get(t):
-            weight = float(fit.channel.weights[t])
-            before, after = (weight * own**2 / fit.noise.variance for own in (z, z - size))
-            taken += (before - after) * fit.noise.variance
-            worth += shock_gain(before, kurtosis) - shock_gain(after, kurtosis)
-    left = max(
-        rival.fit.noise.variance - taken / n, min(fit.noise.variance, rival.fit.noise.variance)
-    )
-    return rival.fit.deviance - fit.deviance + n * math.log(left / rival.fit.noise.variance) + worth
+    fit, n = claimant.fit, len(claimant.fit.channel.x)
+    own, theirs = fit.noise.variance, rival.fit.noise.variance
+    precisions = fit.channel.weights[fit.positions].astype(float) / own
+    (rows, shocks), kurtosis = rival.shocks, claimant.kurtosis_as_shocks
+    gain, worth = _absorbed(rows, shocks, fit.positions, fit.sizes, precisions, kurtosis)
+    left = max(theirs - gain * own / n, min(own, theirs))
+    return rival.fit.deviance - fit.deviance + n * math.log(left / theirs) + worth
 
 
 def excess(claimant: Candidate, rival: Candidate) -> float:
     """Return by how much a model beats one with fewer changes, after the penalties of both."""
     fit, added = claimant.fit, len(claimant.margins) - len(rival.margins)
-    n, (_, kurtoses, shares) = len(fit.channel.x), claimant.weakest_first[added - 1].tolist()
+    n, (_, kurtosis, share, squared) = (
+        len(fit.channel.x),
+        claimant.weakest_first[added - 1].tolist(),
+    )
     gain = (rival.fit.deviance - fit.deviance) * fit.free_rows / n / added
-    each = gaussian_gain(gain, kurtoses / added)
+    each = gaussian_gain(gain, kurtosis)
     if len(rival.margins) == 0:
-        kurtosis = claimant.kurtosis_as_shocks * float(np.mean(claimant.shares**2))
-        each = min(each, shock_gain(gain, kurtosis), gain_by_shocks(claimant, rival) / added)
+        as_shocks = shock_gain(gain, claimant.kurtosis_as_shocks * squared)
+        each = min(each, as_shocks, gain_by_shocks(claimant, rival) / added)
+    elif not fit.channel.bursts:
+        each = min(each, shock_gain(gain, claimant.noise_kurtosis * squared))
     penalty = claimant.penalty - rival.penalty
     if added > 1:
-        trials = max(n * shares / added, added)
+        trials = max(n * share, added)
         penalty = max(penalty, (added - 1) * (PER_CHANGE + 2 * math.log(trials / added)))
     return added * each - penalty
 
@@ -309,6 +326,11 @@ class Pool:
             return -int(np.sum(self.own[j] <= log_alpha)), count, score
 
         return min(range(len(self.models)), key=rank)
+
+    @property
+    def working_fit(self) -> Fit:
+        """The model that the later steps of the search build on."""
+        return self.models[self.choose(WORKING_LEVEL)].fit
 
     def adjusted(self, j: int) -> Floats:
         """Return for each change of model `j` the least log α at which a model holds it."""

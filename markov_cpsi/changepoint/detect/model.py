@@ -62,6 +62,7 @@ class Channel:
     rate: float = 0.0  # If not zero, the trend is in an exponential, which grows exp(rate) times.
     white: bool = False  # Whether the noise is known to be independent.
     min_size: int = 3
+    bursts: bool = False  # Whether the weights follow clusters of large innovations.
 
     @classmethod
     def of(cls, x: Floats, times: Times | None = None, floor: float = 1e-14) -> Channel:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..data.cleaned import even_weights
-from .evidence import WORKING_LEVEL, Pool
+from .evidence import Pool
 from .least_squares import dot
 from .model import Channel, Fit, fit_mean, straight_fit
 from .proposals import mosum_proposals
@@ -23,7 +23,8 @@ from ...core.arguments import Floats
 from ...core.compiled import kernel
 
 # %% auto #0
-__all__ = ['SHORTEST_SPELL', 'search_spread', 'variance_gains', 'confirmed_changes', 'spell_variances', 'local_weights']
+__all__ = ['SHORTEST_SPELL', 'search_spread', 'variance_gains', 'confirmed_changes', 'has_bursts', 'spell_variances',
+           'local_weights']
 
 # %% ../../../nbs/03_changepoint/05_detect/07_variance.ipynb #4b64a170
 SHORTEST_SPELL = 10
@@ -85,6 +86,12 @@ def confirmed_changes(spread: Fit) -> Iterator[tuple[int, int, Floats]]:
 _CLUSTERED = 9.0  # What memory in the spread must gain: three standard errors.
 
 
+def has_bursts(spread: Fit) -> bool:
+    """Whether large innovations cluster, given the model `spread` of their sizes."""
+    memoryless = fit_mean(spread.channel, spread.positions, spread.kinds, WHITE)
+    return memoryless.deviance > spread.deviance + _CLUSTERED
+
+
 def spell_variances(fit: Fit, spread: Fit) -> Floats:
     """Return each row's variance, given the model `spread` of the sizes of its innovations."""
     placed = [first + gains.argmax() for _, first, gains in confirmed_changes(spread)]
@@ -95,8 +102,7 @@ def spell_variances(fit: Fit, spread: Fit) -> Floats:
     squares *= squares / 2
     means = np.add.reduceat(squares, bounds[:-1]) / np.maximum(lengths - 4, 1)
     variances: Floats = means.repeat(lengths)
-    memoryless = fit_mean(spread.channel, spread.positions, spread.kinds, WHITE)
-    if memoryless.deviance > spread.deviance + _CLUSTERED:
+    if has_bursts(spread):
         ndimage.uniform_filter1d(squares, SHORTEST_SPELL + 1, output=squares)
         np.maximum(variances, squares, out=variances)
     # Rows within three of a change of variance may belong to either side.
@@ -117,7 +123,7 @@ def local_weights(fit: Fit, pool: Pool | None) -> Weights:
         return even_weights(len(c.x))
     weights = np.ones(len(c.x), np.float32)
     if pool is not None:
-        variances = spell_variances(fit, pool.models[pool.choose(WORKING_LEVEL)].fit)
+        variances = spell_variances(fit, pool.working_fit)
         # Values that stand still are known only to within their rounding.
         least = max(_least_move(c.x) ** 2 / 12, variances.max() / 1e4)
         np.maximum(variances, least, out=variances)
