@@ -15,10 +15,22 @@ from markov_cpsi.changepoint.data.series import as_series
 from markov_cpsi.changepoint.detect.background import N_PHASES
 from markov_cpsi.changepoint.detect.channels import slow_factors
 from markov_cpsi.changepoint.detect.estimate import estimate_noise
-from markov_cpsi.changepoint.detect.evidence import gaussian_gain, restored_kurtosis, shock_gain
+from markov_cpsi.changepoint.detect.evidence import (
+    Candidate,
+    excess,
+    gaussian_gain,
+    restored_kurtosis,
+    shock_gain,
+)
 from markov_cpsi.changepoint.detect.kinds import LEVEL, SLOPE, split_gains
 from markov_cpsi.changepoint.detect.location import Profile, joint_profile
-from markov_cpsi.changepoint.detect.model import Channel, fit_mean, growth_rate, straight_fit
+from markov_cpsi.changepoint.detect.model import (
+    Channel,
+    fit_mean,
+    fit_model,
+    growth_rate,
+    straight_fit,
+)
 from markov_cpsi.changepoint.detect.proposals import mosum_proposals
 from markov_cpsi.changepoint.detect.season import Season, with_seasons
 from markov_cpsi.changepoint.detect.variance import variance_gains
@@ -264,3 +276,18 @@ def test_jumps_go_back_among_the_innovations_no_larger_than_normal_noise_reaches
     restored = restored_kurtosis(stats.kurtosis(z), jumps**2, len(z))
     assert restored == pytest.approx(stats.kurtosis(whole), abs=0.01)
     assert restored > stats.kurtosis(z) + 0.02
+
+
+def test_a_step_in_a_burst_is_not_discounted_again_for_the_tails():
+    rng, rows = np.random.default_rng(0), np.arange(600)
+    variances = np.where(abs(rows - 400) < 10, 9, 1)
+    shocks = rng.standard_t(4, 600) * np.sqrt(variances)
+    shocks[[200, 400]] = 100, 35
+    channel = replace(Channel.of(shocks.cumsum()), weights=(9 / variances).astype(np.float32))
+
+    def second_step(c):
+        steps = ([200, 400], [200])
+        fits = [fit_model(c, np.array(own), np.full(len(own), LEVEL)) for own in steps]
+        return excess(*map(Candidate.of, fits))
+
+    assert second_step(replace(channel, bursts=True)) > second_step(channel) + 5

@@ -135,9 +135,12 @@ class Candidate:
 
     @cached_property
     def weakest_first(self) -> Floats:
-        """For each k, the k-th least margin, and the mean κ′, r and r² of the k weakest changes."""
-        order = self.margins.argsort()
-        figures = np.array([self.kurtosis, self.shares, self.shares**2])[:, order]
+        """For each k, the k-th least margin, and the mean κ′, r, r² and f of the k weakest."""
+        c, order = self.fit.channel, self.margins.argsort()
+        loudness = (
+            c.weights.max() / c.weights[self.fit.positions] if c.bursts else np.ones(len(order))
+        )
+        figures = np.array([self.kurtosis, self.shares, self.shares**2, loudness])[:, order]
         means = figures.cumsum(axis=1) / np.arange(1, len(order) + 1)
         return np.column_stack([self.margins[order], *means])
 
@@ -171,17 +174,15 @@ def gain_by_shocks(claimant: Candidate, rival: Candidate) -> float:
 def excess(claimant: Candidate, rival: Candidate) -> float:
     """Return by how much a model beats one with fewer changes, after the penalties of both."""
     fit, added = claimant.fit, len(claimant.margins) - len(rival.margins)
-    n, (_, kurtosis, share, squared) = (
-        len(fit.channel.x),
-        claimant.weakest_first[added - 1].tolist(),
-    )
+    _, kurtosis, share, squared, loudness = claimant.weakest_first[added - 1].tolist()
+    n = len(fit.channel.x)
     gain = (rival.fit.deviance - fit.deviance) * fit.free_rows / n / added
     each = gaussian_gain(gain, kurtosis)
     if len(rival.margins) == 0:
         as_shocks = shock_gain(gain, claimant.kurtosis_as_shocks * squared)
         each = min(each, as_shocks, gain_by_shocks(claimant, rival) / added)
-    elif not fit.channel.bursts:
-        each = min(each, shock_gain(gain, claimant.noise_kurtosis * squared))
+    else:
+        each = min(each, shock_gain(gain * loudness, claimant.noise_kurtosis * squared))
     penalty = claimant.penalty - rival.penalty
     if added > 1:
         trials = max(n * share, added)
